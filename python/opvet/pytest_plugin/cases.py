@@ -1,0 +1,1 @@
+"""Seeds and replay lines for `check`."""

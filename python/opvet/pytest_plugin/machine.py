@@ -1,0 +1,1 @@
+"""Capability gates, and the fingerprint in JUnit files."""

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace opvet {
+
+[[nodiscard]] std::string_view trim(std::string_view text);
+
+/// The pieces between separators, empty ones included. They point into `text`.
+[[nodiscard]] std::vector<std::string_view> split(std::string_view text, char separator);
+
+/// With ASCII letters in lower case.
+[[nodiscard]] std::string lower(std::string_view text);
+
+/// With U+FFFD for each byte that is no part of a UTF-8 character.
+[[nodiscard]] std::string valid_utf8(std::string_view text);
+
+/// Valid UTF-8 with control characters spelled out, so that a name can neither break a line nor steer a terminal.
+[[nodiscard]] std::string printable(std::string_view text);
+
+/// One word for a POSIX shell, quoted only where it must be.
+[[nodiscard]] std::string shell_quote(std::string_view word);
+[[nodiscard]] std::string shell_join(std::span<const std::string> words);
+
+/// "1 case", "2 cases".
+[[nodiscard]] std::string count_of(std::int64_t count, std::string_view noun);
+
+}  // namespace opvet
