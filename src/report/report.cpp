@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "opvet/machine.hpp"
+
 namespace opvet {
 
 std::string_view name(Verdict verdict) {
@@ -26,6 +28,8 @@ const Finding* Report::find(std::string_view kind) const {
 void Report::settle() {
   verdict = Verdict::pass;
   for (const Finding& finding : findings) verdict = worse(verdict, finding.verdict);
+  if (passed()) machine.clear();
+  if (!passed() && machine.empty()) machine = machine_summary();
 }
 
 Report invalid_report(std::string subject, std::string message) {

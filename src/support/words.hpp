@@ -1,0 +1,21 @@
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+#include <vector>
+
+namespace opvet {
+
+/// The pieces between runs of blanks. They point into `text`.
+[[nodiscard]] inline std::vector<std::string_view> words(std::string_view text) {
+  constexpr std::string_view blank = " \t\r\n";
+  std::vector<std::string_view> pieces;
+  for (std::size_t start = text.find_first_not_of(blank); start != std::string_view::npos;) {
+    const std::size_t end = std::min(text.find_first_of(blank, start), text.size());
+    pieces.push_back(text.substr(start, end - start));
+    start = text.find_first_not_of(blank, end);
+  }
+  return pieces;
+}
+
+}  // namespace opvet
