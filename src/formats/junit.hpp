@@ -41,6 +41,9 @@ struct JunitRun {
 [[nodiscard]] std::vector<JunitRun> parse_junit(std::string_view xml, const std::string& source);
 [[nodiscard]] std::vector<JunitRun> read_junit(const std::filesystem::path& path);
 
+/// Catch2 v2 cannot skip, so there a gated test prints this and its reason, and returns.
+inline constexpr std::string_view catch2_skip_marker = "opvet skipped this test: ";
+
 /// The most that `read_junit` reads.
 inline constexpr std::size_t junit_limit_mib = 1024;
 
