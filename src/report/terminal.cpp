@@ -25,7 +25,7 @@ std::string headline(Verdict verdict, std::string_view subject, std::string_view
 
 void append_notes(std::string& out, const std::vector<Note>& notes) {
   std::size_t width = 0;
-  for (const Note& note : notes) width = std::max(width, note.label.size());
+  for (const Note& note : notes) width = std::max(width, printable(note.label).size());
   for (const Note& note : notes) {
     std::string label = printable(note.label);
     for (const std::string_view line : split(note.text, '\n')) {

@@ -13,7 +13,6 @@
 #include "support/input_error.hpp"
 
 namespace opvet {
-namespace {
 
 namespace fs = std::filesystem;
 
@@ -25,8 +24,6 @@ bool write_all(const Descriptor& file, std::string_view bytes) {
   }
   return true;
 }
-
-}  // namespace
 
 Descriptor::~Descriptor() {
   if (number_ >= 0) ::close(number_);
@@ -65,7 +62,10 @@ void write_file(const fs::path& path, std::string_view bytes) {
     return;
   }
   std::error_code unused;  // Whatever fails here fails again below, with the better message.
-  const fs::path target = fs::weakly_canonical(fs::absolute(path, unused), unused);
+  fs::path target = fs::absolute(path, unused);
+  for (int links = 0; links < 40 && fs::is_symlink(target, unused); ++links) {
+    target = target.parent_path() / fs::read_symlink(target, unused);
+  }
   fs::create_directories(target.parent_path(), unused);
   const fs::path draft = target.parent_path() / fmt::format(".opvet-{}-{:x}.tmp", ::getpid(), std::random_device()());
   const Descriptor file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));

@@ -26,6 +26,9 @@ class Descriptor {
   int number_;
 };
 
+/// False, with errno set, when not all could be written.
+[[nodiscard]] bool write_all(const Descriptor& file, std::string_view bytes);
+
 /// Throws an InputError that names the file, the action that failed and errno's reason.
 [[noreturn]] void throw_file_error(const std::filesystem::path& path, std::string_view action);
 
