@@ -19,4 +19,48 @@ inline auto FailsWith(const std::string& kind) {
 inline void PrintTo(const Report& report, std::ostream* out) { *out << '\n' << report << '\n'; }
 inline void PrintTo(const Finding& finding, std::ostream* out) { *out << finding.kind; }
 
+namespace detail {
+
+/// Puts the fingerprint in the XML report. Including this header installs it.
+class MachineListener : public testing::EmptyTestEventListener {
+ public:
+  void OnTestProgramStart(const testing::UnitTest& /*program*/) override {
+    if (under_stress()) tell_stress(this_machine());
+  }
+
+  // The report keeps only the last pass of --gtest_repeat, so each test carries the count of its earlier failures.
+  void OnTestStart(const testing::TestInfo& test) override {
+    if (const auto found = failures_.find(&test); found != failures_.end()) {
+      testing::Test::RecordProperty("opvet_earlier_failures", std::to_string(found->second));
+    }
+  }
+  void OnTestEnd(const testing::TestInfo& test) override {
+    if (test.result()->Failed()) ++failures_[&test];
+  }
+
+  void OnEnvironmentsTearDownEnd(const testing::UnitTest& /*program*/) override {
+    if (under_stress()) tell_stress(this_machine());
+    if (testing::UnitTest::GetInstance()->listeners().default_xml_generator() != nullptr) {
+      testing::Test::RecordProperty("opvet_machine", machine_json(this_machine()));
+    }
+  }
+
+ private:
+  std::map<const testing::TestInfo*, int> failures_;
+};
+
+inline const bool machine_listener_installed = [] {
+  testing::UnitTest::GetInstance()->listeners().Append(new MachineListener);
+  return true;
+}();
+
+}  // namespace detail
 }  // namespace opvet
+
+/// In a test or its SetUp: `OPVET_REQUIRES("bf16", "cuda>=8.0");`. Each argument is an opvet::Capability.
+#define OPVET_REQUIRES(...) \
+  do { \
+    const ::opvet::Gate opvet_gate = ::opvet::gate({__VA_ARGS__}); \
+    if (opvet_gate.action == ::opvet::Gate::Action::fail) GTEST_FAIL() << opvet_gate.reason; \
+    if (opvet_gate.action == ::opvet::Gate::Action::skip) GTEST_SKIP() << opvet_gate.reason; \
+  } while (false)

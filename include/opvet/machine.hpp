@@ -1,10 +1,13 @@
 #pragma once
 
+#include <concepts>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace opvet {
@@ -52,4 +55,42 @@ void fact(std::string name, std::string value);
 /// Reads what `opvet env --save` writes, or saved /proc/cpuinfo or lscpu text. Throws std::invalid_argument.
 [[nodiscard]] Machine load_machine(const std::filesystem::path& path);
 
+/// Something that a test needs: "bf16", "cuda>=8.0", a CPU feature, or the user's own predicate.
+struct Capability {
+  Capability(const char* name) : name(name) {}
+  Capability(std::string name) : name(std::move(name)) {}
+  /// OPVET_MUST_HAVE knows this predicate as "user:NAME".
+  Capability(std::string name, std::function<bool()> holds) : name(std::move(name)), holds(std::move(holds)) {}
+  template <std::predicate Predicate>
+  Capability(Predicate holds) : Capability("predicate", std::move(holds)) {}
+
+  std::string name;
+  std::function<bool()> holds;  ///< Empty for one of opvet's own.
+};
+
+/// What a test does about the capabilities that it needs.
+struct Gate {
+  enum class Action { run, skip, fail };
+
+  Action action = Action::run;
+  std::string reason;
+};
+
+/// Skips when a capability is missing, or fails when OPVET_MUST_HAVE lists it. Throws std::invalid_argument for an
+/// unknown name in either place.
+[[nodiscard]] Gate gate(const std::vector<Capability>& needs);
+
+/// Throws std::invalid_argument for an unknown name.
+[[nodiscard]] bool has(std::string_view capability);
+
+namespace detail {
+
+/// The fingerprint as one line of JSON, for a JUnit property.
+[[nodiscard]] std::string machine_json(const Machine& machine);
+
+/// Whether this process runs under `opvet stress`, which then wants its view of the machine.
+[[nodiscard]] bool under_stress();
+void tell_stress(const Machine& machine);
+
+}  // namespace detail
 }  // namespace opvet

@@ -87,8 +87,13 @@ JunitCase read_result(Dialect dialect, pugi::xml_node node, std::string id) {
   return test;
 }
 
-/// Surefire and nextest list a test's other failed tries inside its element.
+/// Surefire and nextest list a test's other failed tries inside its element, and opvet's listener counts them there.
 void add_tries(pugi::xml_node node, JunitCase last, std::vector<JunitCase>& cases) {
+  constexpr unsigned most_counted = 100;
+  const pugi::xml_node earlier = node.child("properties").find_child_by_attribute("name", "opvet_earlier_failures");
+  for (unsigned i = std::min(earlier.attribute("value").as_uint(), most_counted); i > 0; --i) {
+    cases.push_back({last.id, Result::failed, "failed in an earlier pass of --gtest_repeat"});
+  }
   for (const pugi::xml_node child : node.children()) {
     const std::string_view tag = child.name();
     if (tag == "flakyFailure" || tag == "flakyError" || tag == "rerunFailure" || tag == "rerunError") {

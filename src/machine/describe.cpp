@@ -10,19 +10,6 @@
 namespace opvet {
 namespace {
 
-/// The model without its clock speed, trade marks and padding, which tools print in different ways.
-std::string plain_model(std::string_view cpu) {
-  std::string model(cpu.substr(0, cpu.find('@')));
-  for (const std::string_view noise : {"(R)", "(TM)", "(tm)"}) {
-    for (std::size_t at = model.find(noise); at != std::string::npos; at = model.find(noise, at)) {
-      model.erase(at, noise.size());
-    }
-  }
-  std::vector<std::string_view> kept = words(model);
-  std::erase(kept, "CPU");
-  return kept.empty() ? std::string(cpu) : fmt::format("{}", fmt::join(kept, " "));
-}
-
 std::string gpu_list(const Machine& machine) {
   std::map<std::string, int> counts;
   for (const Gpu& gpu : machine.gpus) ++counts[gpu.name];
@@ -62,17 +49,34 @@ std::string features_only_in(const Machine& machine, const Machine& other) {
 
 }  // namespace
 
+std::string plain_model(std::string_view cpu) {
+  std::string model(cpu.substr(0, cpu.find('@')));
+  for (const std::string_view noise : {"(R)", "(TM)", "(tm)"}) {
+    for (std::size_t at = model.find(noise); at != std::string::npos; at = model.find(noise, at)) {
+      model.erase(at, noise.size());
+    }
+  }
+  std::vector<std::string_view> kept = words(model);
+  std::erase(kept, "CPU");
+  return kept.empty() ? std::string(cpu) : fmt::format("{}", fmt::join(kept, " "));
+}
+
 std::string compute_capability_text(int compute_capability) {
   return fmt::format("{}.{}", compute_capability / 10, compute_capability % 10);
 }
 
-std::string summary(const Machine& machine) {
+std::string hardware_name(const Machine& machine) {
   std::string line = plain_model(machine.cpu);
   if (const auto notable = notable_features(machine); !notable.empty()) {
     line += fmt::format(" ({})", fmt::join(notable, " "));
   }
+  return machine.gpus.empty() ? line : line + ", " + gpu_list(machine);
+}
+
+std::string summary(const Machine& machine) {
+  std::string line = hardware_name(machine);
   if (machine.cores > 0) line += ", " + count_of(machine.cores, "core");
-  for (const std::string& part : {gpu_list(machine), machine.os, machine.libc}) {
+  for (const std::string& part : {machine.os, machine.libc}) {
     if (!part.empty()) line += ", " + part;
   }
   for (const auto& [key, value] : machine.settings) line += fmt::format(", {}={}", key, value);

@@ -9,12 +9,14 @@
 
 namespace opvet {
 
-/// The name of the JUnit property that holds `to_json_line(machine)`.
+/// The name of the JUnit property that holds `detail::machine_json`.
 inline constexpr std::string_view machine_property = "opvet_machine";
+
+/// `opvet stress` names a file in this variable, to which a test program writes the machine as it sees it.
+inline constexpr const char* machine_file_variable = "OPVET_MACHINE_FILE";
 
 /// The stored form, with its version. Printed as JSON, it is a `--machine` file.
 [[nodiscard]] Details to_details(const Machine& machine);
-[[nodiscard]] std::string to_json_line(const Machine& machine);
 
 /// Reads the stored form, or /proc/cpuinfo or lscpu text. Throws an InputError about `source`.
 [[nodiscard]] Machine parse_machine(std::string_view text, const std::string& source);
@@ -33,6 +35,12 @@ struct Difference {
 
 /// Whether the fingerprint came from /proc/cpuinfo or lscpu text, which is silent on GPUs and settings.
 [[nodiscard]] inline bool describes_cpu_only(const Machine& machine) { return machine.kernel.empty() && machine.gpus.empty() && machine.settings.empty(); }
+
+/// The model without its clock speed, trade marks and padding, which tools print in different ways.
+[[nodiscard]] std::string plain_model(std::string_view cpu);
+
+/// The CPU model with its notable features, and the GPUs.
+[[nodiscard]] std::string hardware_name(const Machine& machine);
 
 /// "8.6".
 [[nodiscard]] std::string compute_capability_text(int compute_capability);

@@ -13,6 +13,9 @@ void probe_cpu(Machine& machine);
 /// Adds the calling thread's floating-point mode, where it is not the default.
 void probe_float_mode(Machine::Texts& settings);
 
+/// For callers that need not wait for the GPU driver.
+[[nodiscard]] Machine this_machine_without_gpus();
+
 struct GpuProbe {
   std::vector<Gpu> gpus;
   std::vector<std::string> uuids;

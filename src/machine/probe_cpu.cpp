@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <cfenv>
 #include <cstdint>
@@ -59,12 +60,16 @@ void drop_unsaved_features(Machine& machine) {
   });
 }
 
-/// Under an emulator /proc/cpuinfo describes the host, so it may add no instruction that CPUID was asked about.
+/// The kernel knows features that programs cannot ask about, and withdraws broken ones. It has no say on vector
+/// instructions, which an old kernel does not list, nor under an emulator, where it describes the host.
 void add_system_features(Machine& machine) {
   try {
     const std::string text = read_system_file("/proc/cpuinfo");
     Machine listed = parse_cpuinfo(std::string_view(text).substr(0, text.find("\n\n")), "/proc/cpuinfo");
     if (listed.cpu != machine.cpu) return;
+    std::erase_if(machine.features, [&](const std::string& name) {
+      return !listed.features.contains(name) && std::ranges::count(compute_features(), name) == 0;
+    });
     for (const CpuidBits& bits : cpuid_bits()) {
       for (const std::string_view name : words(bits.names)) listed.features.erase(std::string(name));
     }

@@ -1,9 +1,12 @@
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <rapidjson/document.h>
 #include <rapidjson/error/en.h>
+#include <unistd.h>
 
 #include <cmath>
 #include <cstdlib>
+#include <tuple>
 
 #include "formats/cpuinfo.hpp"
 #include "machine/fingerprint.hpp"
@@ -127,7 +130,7 @@ Details to_details(const Machine& machine) {
           {"facts", to_fields(machine.facts)}};
 }
 
-std::string to_json_line(const Machine& machine) {
+std::string detail::machine_json(const Machine& machine) {
   // Line breaks inside JSON strings are escaped, so every real one is layout.
   const std::string indented = to_json(Value(to_details(machine)));
   std::string line;
@@ -138,6 +141,17 @@ std::string to_json_line(const Machine& machine) {
 Machine parse_machine(std::string_view text, const std::string& source) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   return trim(text).starts_with('{') ? parse_stored(text, source) : parse_cpuinfo(text, source);
+}
+
+bool detail::under_stress() { return std::getenv(machine_file_variable) != nullptr; }
+
+void detail::tell_stress(const Machine& machine) {
+  const char* path = std::getenv(machine_file_variable);
+  if (path == nullptr) return;
+  // Not write_file: this must neither wait for the disk nor fail a test. Appending keeps writers from mixing.
+  const Descriptor file(::open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
+  const std::string line = machine_json(machine) + '\n';
+  if (file) std::ignore = ::write(file.get(), line.data(), line.size());
 }
 
 Machine load_machine(const std::filesystem::path& path) { return parse_machine(read_file(path, limit_mib), path); }

@@ -103,13 +103,18 @@ std::string read_system_file(const std::string& path) {
   return text;
 }
 
-Machine this_machine() {
-  static const GpuProbe probe = probe_gpus();
+Machine this_machine_without_gpus() {
   Machine machine = fixed_part();
   machine.cores = usable_cores();
+  machine.settings = current_settings();
+  return machine;
+}
+
+Machine this_machine() {
+  static const GpuProbe probe = probe_gpus();
+  Machine machine = this_machine_without_gpus();
   machine.gpus = visible_gpus(probe, std::getenv("CUDA_VISIBLE_DEVICES"));
   machine.gpu_driver = probe.driver;
-  machine.settings = current_settings();
   const std::scoped_lock lock(facts().mutex);
   machine.facts = facts().values;
   return machine;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -16,6 +17,20 @@ namespace opvet {
     start = text.find_first_not_of(blank, end);
   }
   return pieces;
+}
+
+/// Joined by spaces into lines that fit a terminal beside a note's label.
+[[nodiscard]] inline std::string wrapped(const std::vector<std::string_view>& pieces) {
+  constexpr std::size_t width = 96;
+  std::string text;
+  std::size_t line_start = 0;
+  for (const std::string_view piece : pieces) {
+    const bool full = text.size() - line_start + piece.size() >= width;
+    if (!text.empty()) text += full ? '\n' : ' ';
+    if (full) line_start = text.size();
+    text += piece;
+  }
+  return text;
 }
 
 }  // namespace opvet
