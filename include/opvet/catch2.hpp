@@ -12,6 +12,7 @@
 #define OPVET_CATCH2_VERSION 2
 #endif
 
+#include <iostream>
 #include <string>
 #include <utility>
 
@@ -49,6 +50,18 @@ class FailsWith final : public ReportMatcher {
   std::string kind_;
 };
 
+/// Shows `opvet stress` the machine when the program starts, in case it crashes, and again with its facts at the end.
+inline const struct MachineTeller {
+  MachineTeller() { tell(); }
+  MachineTeller(const MachineTeller&) = delete;
+  MachineTeller& operator=(const MachineTeller&) = delete;
+  ~MachineTeller() { tell(); }
+
+  static void tell() {
+    if (detail::under_stress()) detail::tell_stress(detail::run_machine());
+  }
+} machine_teller;
+
 }  // namespace catch2
 }  // namespace opvet
 
@@ -56,3 +69,22 @@ template <>
 struct Catch::StringMaker<opvet::Report> {
   static std::string convert(const opvet::Report& report) { return opvet::to_text(report) + "\n"; }
 };
+
+#ifdef SKIP
+#define OPVET_CATCH2_SKIP(reason) SKIP(reason)
+#else
+// Before v3.3 Catch2 cannot skip. The test returns, and leaves a line by which opvet's readers know that it did not run.
+#define OPVET_CATCH2_SKIP(reason) \
+  do { \
+    std::cout << "opvet skipped this test: " << (reason) << std::endl; \
+    return; \
+  } while (false)
+#endif
+
+/// In a test case: `OPVET_REQUIRES("bf16", "cuda>=8.0");`. Each argument is an opvet::Capability.
+#define OPVET_REQUIRES(...) \
+  do { \
+    const ::opvet::Gate opvet_gate = ::opvet::gate({__VA_ARGS__}); \
+    if (opvet_gate.action == ::opvet::Gate::Action::fail) FAIL(opvet_gate.reason); \
+    if (opvet_gate.action == ::opvet::Gate::Action::skip) OPVET_CATCH2_SKIP(opvet_gate.reason); \
+  } while (false)

@@ -25,7 +25,7 @@ namespace detail {
 class MachineListener : public testing::EmptyTestEventListener {
  public:
   void OnTestProgramStart(const testing::UnitTest& /*program*/) override {
-    if (under_stress()) tell_stress(this_machine());
+    if (under_stress() || writes_xml()) tell_stress(run_machine());
   }
 
   // The report keeps only the last pass of --gtest_repeat, so each test carries the count of its earlier failures.
@@ -39,13 +39,13 @@ class MachineListener : public testing::EmptyTestEventListener {
   }
 
   void OnEnvironmentsTearDownEnd(const testing::UnitTest& /*program*/) override {
-    if (under_stress()) tell_stress(this_machine());
-    if (testing::UnitTest::GetInstance()->listeners().default_xml_generator() != nullptr) {
-      testing::Test::RecordProperty("opvet_machine", machine_json(this_machine()));
-    }
+    if (under_stress()) tell_stress(run_machine());
+    if (writes_xml()) testing::Test::RecordProperty("opvet_machine", machine_json(run_machine()));
   }
 
  private:
+  static bool writes_xml() { return testing::UnitTest::GetInstance()->listeners().default_xml_generator() != nullptr; }
+
   std::map<const testing::TestInfo*, int> failures_;
 };
 

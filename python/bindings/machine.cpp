@@ -13,8 +13,7 @@
 namespace opvet::python {
 namespace {
 
-Machine with_versions(Machine::Texts versions) {
-  Machine machine = this_machine();
+Machine with_versions(Machine machine, Machine::Texts versions) {
   machine.versions = std::move(versions);
   return machine;
 }
@@ -38,10 +37,15 @@ void bind_machine(nb::module_& module) {
   module.def("fact", &fact);
   module.def("has", &has);
   module.def("gate", &run_gate);
-  module.def("machine_json",
-             [](Machine::Texts versions) { return detail::machine_json(with_versions(std::move(versions))); });
+  module.def("machine_json", [](Machine::Texts versions) {
+    return detail::machine_json(with_versions(this_machine(), std::move(versions)));
+  });
   module.def("under_stress", &detail::under_stress);
-  module.def("tell_stress", [](Machine::Texts versions) { detail::tell_stress(with_versions(std::move(versions))); });
+  module.def("announce_run_machine", [](Machine::Texts versions) {
+    const Machine machine = with_versions(detail::run_machine(), std::move(versions));
+    detail::tell_stress(machine);
+    return detail::machine_json(machine);
+  });
 }
 
 }  // namespace opvet::python

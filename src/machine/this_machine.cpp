@@ -120,6 +120,14 @@ Machine this_machine() {
   return machine;
 }
 
+Machine detail::run_machine() {
+  static const Machine at_start = this_machine();
+  Machine machine = at_start;
+  const std::scoped_lock lock(facts().mutex);
+  machine.facts = facts().values;
+  return machine;
+}
+
 std::string machine_summary() {
   static const std::string hardware = [] {
     Machine machine = fixed_part();

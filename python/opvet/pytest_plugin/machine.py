@@ -50,13 +50,13 @@ class Recorder:
         self.files: set[str] = set()
         self.worker_versions: dict[str, str] = {}
 
-    def versions(self) -> dict[str, str]:
-        return _machine.framework_versions() | self.worker_versions
+    def announce(self) -> str:
+        """Tell `opvet stress` the fingerprint, if it listens, and return that as JSON."""
+        return str(_core.announce_run_machine(_machine.framework_versions() | self.worker_versions))
 
     def pytest_collection_finish(self) -> None:
-        # A test may crash the process before the session ends.
-        if _core.under_stress():
-            _core.tell_stress(self.versions())
+        # A test may change the settings, or crash the process.
+        self.announce()
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         self.files.add(nodeid.partition("::")[0])
@@ -73,16 +73,15 @@ class Recorder:
     def pytest_sessionfinish(self) -> None:
         if hasattr(self.config, "workeroutput"):
             self.config.workeroutput["opvet"] = _machine.env()
-        elif _core.under_stress():
-            _core.tell_stress(self.versions())
+        properties = self.properties()
         for writer in self.config.pluginmanager.get_plugins():
             if type(writer).__name__ == "LogXML":
-                for name, value in self.properties().items():
+                for name, value in properties.items():
                     writer.add_global_property(name, value)  # type: ignore[attr-defined]
 
     def properties(self) -> dict[str, str]:
         # pytest writes ids as dotted names, which only the list of files turns back exactly.
-        found = {"opvet_machine": _core.machine_json(self.versions()), "opvet_files": "\n".join(sorted(self.files))}
+        found = {"opvet_machine": self.announce(), "opvet_files": "\n".join(sorted(self.files))}
         if isinstance(seed := self.config.getoption("randomly_seed", None), int):
             found["random_seed"] = str(seed)
         if seed := os.environ.get("PYTHONHASHSEED"):
