@@ -44,6 +44,9 @@ class Comparison {
 
   void add(std::string_view name, const TensorView& actual, const TensorView& expected);
 
+  /// A pair with options of its own, such as its quantization scale.
+  void add(std::string_view name, const TensorView& actual, const TensorView& expected, const CompareOptions& options);
+
   /// A tensor that `lacking` does not have.
   void add_missing(std::string_view name, Side lacking);
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-__all__ = ["dtype_name", "framework_dtype", "is_torch", "plain_framework", "to_host"]
+__all__ = ["dtype_name", "framework_dtype", "is_torch", "plain_framework", "element_strides", "to_host"]
 
 _DLPACK_CPU = 1
 
@@ -46,6 +46,13 @@ def plain_framework(kind: type) -> str:
         return "numpy"
     torch = sys.modules.get("torch")
     return "torch" if torch is not None and kind in (torch.Tensor, torch.nn.Parameter) else ""
+
+
+def element_strides(value: Any) -> list[int] | None:
+    """The strides of a NumPy array or a dense PyTorch tensor."""
+    if isinstance(value, np.ndarray):
+        return [stride // value.itemsize for stride in value.strides]
+    return list(value.stride()) if is_torch(value) and str(value.layout) == "torch.strided" else None
 
 
 def to_host(value: Any) -> tuple[Any, bool]:

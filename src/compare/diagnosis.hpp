@@ -1,0 +1,14 @@
+#pragma once
+
+#include "compare/rule.hpp"
+
+namespace opvet {
+
+/// The `values` finding, less its subject, for a pair of which some element breaks the rule.
+[[nodiscard]] Finding diagnose(const TensorView& actual, const TensorView& expected, const Rule& rule,
+                               const CompareOptions& options);
+
+/// A bound of two digits that is no less than `value`, and that survives being printed and typed back in.
+[[nodiscard]] double rounded_up(double value);
+
+}  // namespace opvet

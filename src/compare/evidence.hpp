@@ -1,0 +1,64 @@
+#pragma once
+
+// What the pattern finders share. Each states a guess as a prediction of the actual values, and tries it on a sample.
+
+#include <complex>
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "compare/pattern.hpp"
+#include "compare/survey.hpp"
+
+namespace opvet {
+
+using Complex = std::complex<double>;
+
+struct Probe {
+  std::int64_t index;
+  Complex actual;
+  Complex expected;
+};
+
+class Evidence {
+ public:
+  /// The value that a guess expects at a probe, or none if it has no opinion there.
+  using Guess = std::function<std::optional<Complex>(const Probe&)>;
+
+  Evidence(const TensorView& actual, const TensorView& expected, const Survey& found, Tolerance noise);
+
+  const TensorView& actual;
+  const TensorView& expected;
+  const Survey& found;
+
+  /// The worst of the wrong elements, then a sample of the others.
+  [[nodiscard]] std::span<const Probe> wrong() const { return std::span(probes_).first(wrong_count_); }
+
+  /// A sample of all elements.
+  [[nodiscard]] std::span<const Probe> anywhere() const { return std::span(probes_).subspan(wrong_count_); }
+
+  [[nodiscard]] Complex actual_at(std::int64_t index) const;
+  [[nodiscard]] Complex expected_at(std::int64_t index) const;
+  [[nodiscard]] bool matches(Complex value, Complex predicted) const;
+
+  /// The share of the error that a guess leaves unexplained. None unless it is small, every probe matches, and the
+  /// guess has an opinion on at least half of the wrong ones.
+  [[nodiscard]] std::optional<double> residue(const Guess& guess) const;
+
+ private:
+  std::vector<Probe> probes_;
+  std::size_t wrong_count_;
+  Tolerance slack_;
+};
+
+// The right values in the wrong places.
+[[nodiscard]] std::optional<Pattern> find_transposition(const Evidence& evidence);
+[[nodiscard]] std::optional<Pattern> find_shift(const Evidence& evidence);
+[[nodiscard]] std::optional<Pattern> find_permutation(const Evidence& evidence);
+
+// The wrong values in the right places.
+[[nodiscard]] std::optional<Pattern> find_scale_or_offset(const Evidence& evidence);
+[[nodiscard]] std::optional<Pattern> find_low_precision(const Evidence& evidence);
+
+}  // namespace opvet

@@ -1,0 +1,183 @@
+#include "compare/survey.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <tuple>
+
+#include "compare/block.hpp"
+#include "support/parallel.hpp"
+
+namespace opvet {
+namespace {
+
+constexpr std::size_t worst_kept = 5;
+
+/// One pass over a pair, shared among threads tile by tile.
+class Pass {
+ public:
+  Pass(const TensorView& actual, const TensorView& expected, const Rule& rule, const CompareOptions& options)
+      : actual_(actual), expected_(expected), rule_(rule), options_(options), tiling_(actual, expected) {
+    const double bytes =
+        static_cast<double>(actual.size()) * static_cast<double>(size_of(actual.dtype) + size_of(expected.dtype));
+    threads_ = static_cast<int>(std::min<std::int64_t>(threads_for(bytes, options.threads), tiling_.count()));
+  }
+
+  [[nodiscard]] int threads() const { return threads_; }
+  [[nodiscard]] const Tiling& tiling() const { return tiling_; }
+
+  /// Calls `visit(thread, judge, tile, run)` for each tile until one call returns false. Returns whether none did.
+  template <class Visit>
+  bool run(const Visit& visit) const {
+    TaskQueue tiles(tiling_.count());
+    std::atomic<bool> completed = true;
+    const auto work = [&](int thread) {
+      BlockJudge judge(rule_, actual_.dtype, expected_.dtype);
+      TileReader actual(tiling_, actual_);
+      TileReader expected(tiling_, expected_);
+      while (const auto number = tiles.take()) {
+        const Tile tile = tiling_.tile(*number);
+        if (!visit(thread, judge, tile, Run{actual.read(tile), expected.read(tile), tile.size})) {
+          completed = false;
+          tiles.cancel();
+        }
+        if (thread == 0 && options_.progress)
+          options_.progress(actual_.size() / tiling_.count() * (*number + 1), actual_.size());
+      }
+    };
+    run_threads(threads_, tiles, std::cref(work));
+    return completed;
+  }
+
+ private:
+  const TensorView& actual_;
+  const TensorView& expected_;
+  const Rule& rule_;
+  const CompareOptions& options_;
+  Tiling tiling_;
+  int threads_;
+};
+
+bool is_worse(const Offender& a, const Offender& b) {
+  return std::tie(a.ratio, a.distance, b.index) > std::tie(b.ratio, b.distance, a.index);
+}
+
+void rank(std::vector<Offender>& worst, const Offender& offender) {
+  if (worst.size() == worst_kept) {
+    if (!is_worse(offender, worst.back())) return;
+    worst.pop_back();
+  }
+  worst.insert(std::ranges::upper_bound(worst, offender, is_worse), offender);
+}
+
+void count_special(SpecialCounts& counts, Number number) {
+  if (is_nan(number)) {
+    ++counts.nan;
+  } else if (!is_finite(number)) {
+    ++counts.infinite;
+  }
+}
+
+/// Returns false if both values are finite after all, and only their distance overflowed.
+bool note_non_finite(Survey& found, Number actual, Number expected, std::int64_t index) {
+  if (is_finite(actual) && is_finite(expected)) return false;
+  ++found.non_finite;
+  found.first_non_finite = std::min(found.first_non_finite, index);
+  count_special(found.actual, actual);
+  count_special(found.expected, expected);
+  return true;
+}
+
+/// Divides only for an element that may set a record.
+void note_wrong(Survey& found, const BlockJudge& judge, Tolerance tolerance, std::span<const std::uint16_t> positions,
+                const std::int64_t* indices) {
+  constexpr double nearly = 1 - 0x1p-40;
+  const auto to_beat = [&] { return found.worst.size() < worst_kept ? 0 : found.worst.back().ratio * nearly; };
+  double ratio = to_beat();
+  Tolerance needed = found.needed;
+  std::int64_t zeros = 0;
+  for (std::size_t k = 0; k < positions.size(); ++k) {
+    const std::size_t i = positions[k];
+    double distance = judge.distance(i);
+    zeros += judge.actual_is_zero(i) ? 1 : 0;
+    if (!std::isfinite(distance)) {
+      if (note_non_finite(found, judge.actual(i), judge.expected(i), indices[k])) continue;
+      distance = HUGE_VAL;
+    }
+    const double magnitude = judge.magnitude(i);
+    const double relative = tolerance.rtol * magnitude;
+    needed.atol = std::max(needed.atol, distance - relative);
+    if (distance - tolerance.atol > needed.rtol * nearly * magnitude) {
+      needed.rtol = std::max(needed.rtol, (distance - tolerance.atol) / magnitude);
+    }
+    if (!(distance < ratio * (tolerance.atol + relative))) {
+      rank(found.worst, {indices[k], distance, std::fmin(distance / (tolerance.atol + relative), HUGE_VAL)});
+      ratio = to_beat();
+    }
+  }
+  found.needed = needed;
+  found.zeros += zeros;
+}
+
+void merge(Survey& into, const Survey& part) {
+  into.where.merge(part.where);
+  into.totals = {into.totals.squared_error + part.totals.squared_error,
+                 into.totals.squared_magnitude + part.totals.squared_magnitude,
+                 std::max(into.totals.max_error, part.totals.max_error),
+                 std::max(into.totals.max_magnitude, part.totals.max_magnitude),
+                 std::max(into.totals.max_ulps, part.totals.max_ulps)};
+  for (const Offender& offender : part.worst) rank(into.worst, offender);
+  into.non_finite += part.non_finite;
+  into.first_non_finite = std::min(into.first_non_finite, part.first_non_finite);
+  into.actual = {into.actual.nan + part.actual.nan, into.actual.infinite + part.actual.infinite};
+  into.expected = {into.expected.nan + part.expected.nan, into.expected.infinite + part.expected.infinite};
+  into.zeros += part.zeros;
+  into.needed = {std::max(into.needed.rtol, part.needed.rtol), std::max(into.needed.atol, part.needed.atol)};
+}
+
+/// On cache lines of its own, as each thread writes to its part all the time.
+struct alignas(128) ThreadSurvey {
+  Survey found;
+};
+
+}  // namespace
+
+bool all_pass(const TensorView& actual, const TensorView& expected, const Rule& rule, const CompareOptions& options) {
+  return Pass(actual, expected, rule, options)
+      .run([](int /*thread*/, BlockJudge& judge, const Tile& /*tile*/, Run run) { return judge.all_pass(run); });
+}
+
+double largest_magnitude(const TensorView& view, const CompareOptions& options) {
+  return survey(view, view, {.equal_nan = true}, options).totals.max_magnitude;
+}
+
+Number number_at(const TensorView& view, std::int64_t index) {
+  std::int64_t offset = 0;
+  for (std::size_t axis = view.shape.size(); axis-- > 0 && index > 0; index /= view.shape[axis]) {
+    offset += index % view.shape[axis] * view.byte_strides[axis];
+  }
+  alignas(16) std::array<std::byte, 16> element;
+  copy_box(view, offset, {}, element.data());
+  return read_number(element.data(), view.dtype);
+}
+
+Survey survey(const TensorView& actual, const TensorView& expected, const Rule& rule, const CompareOptions& options) {
+  const Pass pass(actual, expected, rule, options);
+  std::vector<ThreadSurvey> parts(pass.threads(), {{.where = Whereabouts(actual.shape)}});
+  pass.run([&](int thread, BlockJudge& judge, const Tile& tile, Run run) {
+    Survey& found = parts[thread].found;
+    std::array<std::int64_t, BlockJudge::block_size> indices;
+    for (std::size_t start = 0; start < run.count; start += BlockJudge::block_size) {
+      const std::span<const std::uint16_t> wrong = judge.judge(judge.slice(run, start, BlockJudge::block_size));
+      judge.add_to(found.totals);
+      if (wrong.empty()) continue;
+      found.where.add(pass.tiling(), tile, start, wrong, indices.data());
+      note_wrong(found, judge, rule.tolerance, wrong, indices.data());
+    }
+    return true;
+  });
+  for (std::size_t thread = 1; thread < parts.size(); ++thread) merge(parts[0].found, parts[thread].found);
+  return std::move(parts[0].found);
+}
+
+}  // namespace opvet

@@ -1,0 +1,251 @@
+#include "compare/vector_loops.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <limits>
+
+#include "tensor/simd_targets.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "compare/vector_loops.cpp"
+#include <hwy/foreach_target.h>
+
+#include "tensor/simd-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace opvet::HWY_NAMESPACE {
+namespace {
+
+using Doubles = hn::ScalableTag<double>;
+using Vector = hn::Vec<Doubles>;
+constexpr Doubles doubles;
+constexpr double largest = std::numeric_limits<double>::max();
+
+/// A little less than `bound`, by more than the screen's three roundings can add.
+template <class T>
+T lowered(double bound) {
+  using Limits = std::numeric_limits<T>;
+  const auto low = static_cast<T>(std::min<double>(bound, Limits::max()) * (1 - 8.0 * Limits::epsilon()));
+  return low < Limits::min() ? 0 : low;
+}
+
+/// The comparison is strict, which refuses infinite errors and covers a product that rounds up among the subnormals.
+template <class D, class Stored>
+HWY_INLINE bool screen_vectors(D d, const Stored* actual, const Stored* expected, std::size_t count,
+                               Tolerance tolerance) {
+  const auto rtol = hn::Set(d, lowered<hn::TFromD<D>>(tolerance.rtol));
+  const auto atol = hn::Set(d, lowered<hn::TFromD<D>>(tolerance.atol));
+  auto all = hn::Eq(rtol, rtol);
+#pragma GCC unroll 2
+  for (std::size_t i = 0; i < count; i += hn::Lanes(d)) {
+    const auto a = load(d, actual + i);
+    const auto e = load(d, expected + i);
+    all = hn::And(all, hn::Or(hn::Eq(a, e), hn::Lt(hn::Abs(hn::Sub(a, e)), hn::MulAdd(hn::Abs(e), rtol, atol))));
+  }
+  return hn::AllTrue(d, all);
+}
+
+template <class Stored, class T>
+bool screen_as(const void* actual, const void* expected, std::size_t count, Tolerance tolerance) {
+  const hn::ScalableTag<T> d;
+  const auto* a = static_cast<const Stored*>(actual);
+  const auto* e = static_cast<const Stored*>(expected);
+  const std::size_t whole = count - count % hn::Lanes(d);
+  return screen_vectors(d, a, e, whole, tolerance) &&
+         screen_vectors(hn::CappedTag<T, 1>(), a + whole, e + whole, count - whole, tolerance);
+}
+
+bool floats_screen(const void* actual, const void* expected, DType dtype, std::size_t count, Tolerance tolerance) {
+  if (dtype == DType::float16) return screen_as<hwy::float16_t, float>(actual, expected, count, tolerance);
+  if (dtype == DType::bfloat16) return screen_as<hwy::bfloat16_t, float>(actual, expected, count, tolerance);
+  if (dtype == DType::float32) return screen_as<float, float>(actual, expected, count, tolerance);
+  return screen_as<double, double>(actual, expected, count, tolerance);
+}
+
+bool bytes_screen(const std::uint8_t* actual, const std::uint8_t* expected, detail::Minifloat format, std::size_t count,
+                  std::uint8_t ulps) {
+  const hn::ScalableTag<std::uint8_t> d;
+  if (count % hn::Lanes(d) != 0) return false;
+  const auto magnitude_bits = hn::Set(d, format.sign_bit() - 1);
+  const auto top = hn::Set(d, format.largest());
+  const auto bound = hn::Set(d, ulps);
+  const bool has_nan_zero = format.specials == detail::Specials::negative_zero;
+  const auto lone_nan = hn::Set(d, has_nan_zero ? format.sign_bit() : 0xFF);
+  auto excess = hn::Zero(d);
+  for (std::size_t i = 0; i < count; i += hn::Lanes(d)) {
+    const auto a = hn::LoadU(d, actual + i);
+    const auto e = hn::LoadU(d, expected + i);
+    const auto high = hn::Max(hn::And(a, magnitude_bits), hn::And(e, magnitude_bits));
+    const auto low = hn::Min(hn::And(a, magnitude_bits), hn::And(e, magnitude_bits));
+    const auto same_sign = hn::Eq(hn::AndNot(magnitude_bits, a), hn::AndNot(magnitude_bits, e));
+    const auto distance = hn::IfThenElse(same_sign, hn::Sub(high, low), hn::Add(high, low));
+    const auto nan = hn::VecFromMask(d, hn::Or(hn::Eq(a, lone_nan), hn::Eq(e, lone_nan)));
+    excess = hn::Or(hn::Or(excess, nan), hn::Or(hn::SaturatedSub(distance, bound), hn::SaturatedSub(high, top)));
+  }
+  return hn::AllTrue(d, hn::Eq(excess, hn::Zero(d)));
+}
+
+HWY_INLINE hn::Mask<Doubles> finite(Vector magnitude) { return hn::Le(magnitude, hn::Set(doubles, largest)); }
+
+void real_errors(const double* actual, const double* expected, std::size_t count, bool equal_nan, double* error,
+                 double* magnitude) {
+  for (std::size_t i = 0; i < count; i += hn::Lanes(doubles)) {
+    const Vector a = hn::Load(doubles, actual + i);
+    const Vector e = hn::Load(doubles, expected + i);
+    auto same = hn::Eq(a, e);
+    if (equal_nan) same = hn::Or(same, hn::And(hn::IsNaN(a), hn::IsNaN(e)));
+    hn::Store(hn::IfThenZeroElse(same, hn::Abs(hn::Sub(a, e))), doubles, error + i);
+    hn::Store(hn::IfThenElseZero(finite(hn::Abs(e)), hn::Abs(e)), doubles, magnitude + i);
+  }
+}
+
+/// Scaled so that no square overflows or vanishes. NaN if a part is not finite.
+HWY_INLINE Vector modulus(Vector x, Vector y) {
+  const Vector high = hn::Max(hn::Abs(x), hn::Abs(y));
+  const Vector ratio =
+      hn::IfThenZeroElse(hn::Eq(high, hn::Zero(doubles)), hn::Div(hn::Min(hn::Abs(x), hn::Abs(y)), high));
+  const Vector nan = hn::Add(hn::Sub(x, x), hn::Sub(y, y));
+  return hn::Add(hn::Mul(high, hn::Sqrt(hn::Add(hn::Set(doubles, 1), hn::Mul(ratio, ratio)))), nan);
+}
+
+void complex_errors(const double* actual, const double* expected, std::size_t count, double* error, double* magnitude) {
+  for (std::size_t i = 0; i < count; i += hn::Lanes(doubles)) {
+    Vector actual_real, actual_imaginary, real, imaginary;
+    hn::LoadInterleaved2(doubles, actual + 2 * i, actual_real, actual_imaginary);
+    hn::LoadInterleaved2(doubles, expected + 2 * i, real, imaginary);
+    const Vector size = modulus(real, imaginary);
+    const Vector distance = modulus(hn::Sub(actual_real, real), hn::Sub(actual_imaginary, imaginary));
+    hn::Store(hn::Add(distance, hn::Sub(size, size)), doubles, error + i);
+    hn::Store(hn::IfThenElseZero(finite(size), size), doubles, magnitude + i);
+  }
+}
+
+template <class Bits>
+void ulps_as(const void* actual, const void* expected, std::uint64_t sign_bit, std::size_t count, double* ulps) {
+  using Stored [[gnu::may_alias]] = Bits;
+  using Wide = std::conditional_t<sizeof(Bits) == 8, Bits, std::uint32_t>;
+  const auto* a = static_cast<const Stored*>(actual);
+  const auto* e = static_cast<const Stored*>(expected);
+  const auto sign = static_cast<Wide>(sign_bit);
+  for_each_lane(count,
+                [=](std::size_t i) HWY_ATTR { ulps[i] = static_cast<double>(ulp_distance<Wide>(a[i], e[i], sign)); });
+}
+
+void ulp_errors(const void* actual, const void* expected, std::size_t width, std::uint64_t sign_bit, std::size_t count,
+                double* ulps) {
+  if (width == 1) return ulps_as<std::uint8_t>(actual, expected, sign_bit, count, ulps);
+  if (width == 2) return ulps_as<std::uint16_t>(actual, expected, sign_bit, count, ulps);
+  if (width == 4) return ulps_as<std::uint32_t>(actual, expected, sign_bit, count, ulps);
+  ulps_as<std::uint64_t>(actual, expected, sign_bit, count, ulps);
+}
+
+void finite_ulps(const double* error, const double* ulps, std::size_t count, double* distance) {
+  for (std::size_t i = 0; i < count; i += hn::Lanes(doubles)) {
+    const Vector off = hn::Load(doubles, error + i);
+    const auto counts = hn::And(finite(off), hn::Gt(off, hn::Zero(doubles)));
+    hn::Store(hn::IfThenElse(counts, hn::Load(doubles, ulps + i), off), doubles, distance + i);
+  }
+}
+
+std::size_t suspects(const double* distance, const double* magnitude, std::size_t count, Tolerance lower,
+                     std::uint16_t* positions) {
+  const Vector rtol = hn::Set(doubles, lower.rtol);
+  const Vector atol = hn::Set(doubles, lower.atol);
+  std::size_t found = 0;
+  for (std::size_t first = 0; first < count; first += 64) {
+    std::uint64_t bits = 0;
+    for (std::size_t i = 0; i < 64 && first + i < count; i += hn::Lanes(doubles)) {
+      const Vector bound = hn::MulAdd(hn::Load(doubles, magnitude + first + i), rtol, atol);
+      const Vector held = hn::Min(hn::Max(bound, hn::Zero(doubles)), hn::Set(doubles, largest / 2));
+      std::array<std::uint8_t, 8> mask;
+      hn::StoreMaskBits(doubles, hn::Not(hn::Le(hn::Load(doubles, distance + first + i), held)), mask.data());
+      bits |= std::uint64_t{mask[0]} << i;
+    }
+    for (; bits != 0; bits &= bits - 1) positions[found++] = first + std::countr_zero(bits);
+  }
+  return found;
+}
+
+void totals_of(const double* error, const double* magnitude, const double* ulps, std::size_t count,
+               ErrorTotals& totals) {
+  Vector squared_error = hn::Zero(doubles), squared_magnitude = squared_error;
+  Vector max_error = squared_error, max_magnitude = squared_error, max_ulps = squared_error;
+  for (std::size_t i = 0; i < count; i += hn::Lanes(doubles)) {
+    const Vector raw = hn::Load(doubles, error + i);
+    const auto counts = finite(raw);
+    const Vector off = hn::IfThenElseZero(counts, raw);
+    const Vector size = hn::IfThenElseZero(counts, hn::Load(doubles, magnitude + i));
+    squared_error = hn::MulAdd(off, off, squared_error);
+    squared_magnitude = hn::MulAdd(size, size, squared_magnitude);
+    max_error = hn::Max(max_error, off);
+    max_magnitude = hn::Max(max_magnitude, size);
+    max_ulps = hn::Max(max_ulps, hn::IfThenElseZero(hn::Gt(off, hn::Zero(doubles)), hn::Load(doubles, ulps + i)));
+  }
+  totals.squared_error += hn::GetLane(hn::SumOfLanes(doubles, squared_error));
+  totals.squared_magnitude += hn::GetLane(hn::SumOfLanes(doubles, squared_magnitude));
+  totals.max_error = std::max(totals.max_error, hn::GetLane(hn::MaxOfLanes(doubles, max_error)));
+  totals.max_magnitude = std::max(totals.max_magnitude, hn::GetLane(hn::MaxOfLanes(doubles, max_magnitude)));
+  totals.max_ulps = std::max(totals.max_ulps, hn::GetLane(hn::MaxOfLanes(doubles, max_ulps)));
+}
+
+}  // namespace
+}  // namespace opvet::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace opvet {
+namespace {
+
+HWY_EXPORT(floats_screen);
+HWY_EXPORT(bytes_screen);
+HWY_EXPORT(real_errors);
+HWY_EXPORT(complex_errors);
+HWY_EXPORT(ulp_errors);
+HWY_EXPORT(finite_ulps);
+HWY_EXPORT(suspects);
+HWY_EXPORT(totals_of);
+
+}  // namespace
+
+bool screen_floats(const void* actual, const void* expected, DType dtype, std::size_t count, Tolerance tolerance) {
+  return HWY_DYNAMIC_DISPATCH(floats_screen)(actual, expected, dtype, count, tolerance);
+}
+
+bool screen_bytes(const void* actual, const void* expected, detail::Minifloat format, std::size_t count,
+                  std::uint8_t ulps) {
+  return HWY_DYNAMIC_DISPATCH(bytes_screen)(static_cast<const std::uint8_t*>(actual),
+                                            static_cast<const std::uint8_t*>(expected), format, count, ulps);
+}
+
+void measure_real(const double* actual, const double* expected, std::size_t count, bool equal_nan, double* error,
+                  double* magnitude) {
+  HWY_DYNAMIC_DISPATCH(real_errors)(actual, expected, count, equal_nan, error, magnitude);
+}
+
+void measure_complex(const double* actual, const double* expected, std::size_t count, double* error,
+                     double* magnitude) {
+  HWY_DYNAMIC_DISPATCH(complex_errors)(actual, expected, count, error, magnitude);
+}
+
+void measure_ulps(const void* actual, const void* expected, std::size_t width, std::uint64_t sign_bit,
+                  std::size_t count, double* ulps) {
+  HWY_DYNAMIC_DISPATCH(ulp_errors)(actual, expected, width, sign_bit, count, ulps);
+}
+
+void ulps_where_finite(const double* error, const double* ulps, std::size_t count, double* distance) {
+  HWY_DYNAMIC_DISPATCH(finite_ulps)(error, ulps, count, distance);
+}
+
+std::size_t find_suspects(const double* distance, const double* magnitude, std::size_t count, Tolerance lower,
+                          std::uint16_t* positions) {
+  return HWY_DYNAMIC_DISPATCH(suspects)(distance, magnitude, count, lower, positions);
+}
+
+void add_to_totals(const double* error, const double* magnitude, const double* ulps, std::size_t count,
+                   ErrorTotals& totals) {
+  HWY_DYNAMIC_DISPATCH(totals_of)(error, magnitude, ulps, count, totals);
+}
+
+}  // namespace opvet
+#endif

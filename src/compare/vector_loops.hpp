@@ -1,0 +1,55 @@
+#pragma once
+
+// The engine's inner loops, each dispatched at run time to the processor's widest vectors.
+
+#include <cstddef>
+#include <cstdint>
+
+#include "compare/element.hpp"
+#include "opvet/dtype.hpp"
+
+namespace opvet {
+
+/// The loops over doubles may read and write up to the next multiple of this.
+inline constexpr std::size_t lane_padding = 16;
+
+/// True only if every pair is equal, or is closer than the tolerance as float32 computes it (float64 for float64).
+/// The dtype is float16, bfloat16, float32 or float64. False decides nothing.
+[[nodiscard]] bool screen_floats(const void* actual, const void* expected, DType dtype, std::size_t count,
+                                 Tolerance tolerance);
+
+/// True only if no pair of one-byte floats is further apart than `ulps` and all are finite.
+[[nodiscard]] bool screen_bytes(const void* actual, const void* expected, detail::Minifloat format, std::size_t count,
+                                std::uint8_t ulps);
+
+/// error = |actual - expected|, and 0 where they are the same. magnitude = |expected|, and 0 where it is not finite.
+void measure_real(const double* actual, const double* expected, std::size_t count, bool equal_nan, double* error,
+                  double* magnitude);
+
+/// The same for pairs of parts, but the error is NaN wherever anything is not finite.
+void measure_complex(const double* actual, const double* expected, std::size_t count, double* error, double* magnitude);
+
+/// ulp_distance for floats `width` bytes wide.
+void measure_ulps(const void* actual, const void* expected, std::size_t width, std::uint64_t sign_bit,
+                  std::size_t count, double* ulps);
+
+/// The ULPs where the error is finite and not 0, and elsewhere the error.
+void ulps_where_finite(const double* error, const double* ulps, std::size_t count, double* distance);
+
+/// Lists the positions whose distance is not within `lower`, in rising order, and returns how many there are.
+std::size_t find_suspects(const double* distance, const double* magnitude, std::size_t count, Tolerance lower,
+                          std::uint16_t* positions);
+
+/// Over the elements whose error is finite.
+struct ErrorTotals {
+  double squared_error = 0;
+  double squared_magnitude = 0;
+  double max_error = 0;
+  double max_magnitude = 0;
+  double max_ulps = 0;
+};
+
+void add_to_totals(const double* error, const double* magnitude, const double* ulps, std::size_t count,
+                   ErrorTotals& totals);
+
+}  // namespace opvet

@@ -1,0 +1,150 @@
+#include "compare/whereabouts.hpp"
+
+#include <fmt/format.h>
+
+#include <ranges>
+
+#include "support/text.hpp"
+
+namespace opvet {
+namespace {
+
+constexpr std::size_t sample_size = 256;
+
+std::int64_t last_long_axis(const Shape& shape) {
+  for (const std::int64_t size : shape | std::views::reverse) {
+    if (size > 1) return size;
+  }
+  return 1;
+}
+
+/// A quotient by way of the divisor's inverse, which is exact for any tensor small enough to be read.
+std::int64_t divide(std::int64_t number, double inverse) {
+  return static_cast<std::int64_t>((static_cast<double>(number) + 0.5) * inverse);
+}
+
+}  // namespace
+
+Whereabouts::Scale::Scale(std::int64_t length, std::int64_t most_cells)
+    : length(length),
+      a_cell((length + most_cells - 1) / most_cells),
+      cells((length + a_cell - 1) / a_cell),
+      inverse(1 / static_cast<double>(a_cell)) {}
+
+Whereabouts::Whereabouts(const Shape& shape)
+    : first_(shape),
+      last_(shape.size()),
+      across_(last_long_axis(shape), map_width),
+      down_(element_count(shape) / across_.length, map_height) {
+  for (std::int64_t& index : first_) --index;
+}
+
+void Whereabouts::add(const Tiling& tiling, const Tile& tile, std::size_t start,
+                      std::span<const std::uint16_t> positions, std::int64_t* indices) {
+  const std::span<const Tiling::Axis> axes = tiling.axes();
+  count_ += std::ssize(positions);
+  if (axes.empty()) return add_row(0, 0, positions, indices);
+  const auto cover = [this](const Tiling::Axis& axis, std::int64_t low, std::int64_t high) {
+    first_[axis.number] = std::min(first_[axis.number], low);
+    last_[axis.number] = std::max(last_[axis.number], high);
+  };
+  const std::size_t inner = axes.size() - 1;
+  const auto length = static_cast<std::uint32_t>(tile.extent[inner]);
+  while (!positions.empty()) {
+    std::uint32_t row = static_cast<std::uint32_t>(start + positions[0]) / length;
+    const std::int64_t row_start = std::int64_t{row} * length - static_cast<std::int64_t>(start);
+    const std::int64_t row_end = row_start + length;
+    std::size_t count = positions.back() < row_end ? positions.size() : 1;
+    while (count < positions.size() && positions[count] < row_end) ++count;
+    const std::int64_t column = tile.origin[inner] - row_start;
+    cover(axes[inner], column + positions[0], column + positions[count - 1]);
+    std::int64_t origin = column * axes[inner].index_step;
+    for (std::size_t i = inner; i-- > 0;) {
+      const auto extent = static_cast<std::uint32_t>(tile.extent[i]);
+      const std::int64_t at = tile.origin[i] + (i == 0 ? row : row % extent);
+      if (i > 0) row /= extent;
+      cover(axes[i], at, at);
+      origin += at * axes[i].index_step;
+    }
+    add_row(origin, axes[inner].index_step, positions.first(count), indices);
+    positions = positions.subspan(count);
+    indices += count;
+  }
+}
+
+void Whereabouts::add_row(std::int64_t origin, std::int64_t step, std::span<const std::uint16_t> positions,
+                          std::int64_t* indices) {
+  const double a_row = 1 / static_cast<double>(across_.length);
+  const auto cell_of = [&](std::int64_t index) {
+    const std::int64_t row = divide(index, a_row);
+    return divide(row, down_.inverse) * map_width + divide(index - row * across_.length, across_.inverse);
+  };
+  for (std::size_t i = 0; i < positions.size(); ++i) {
+    indices[i] = origin + positions[i] * step;
+    if (scramble(indices[i]) > hash_limit_) continue;
+    sample_.push_back(indices[i]);
+    if (sample_.size() >= 2 * sample_size) trim_sample();
+  }
+  // Along a row the cell's number never falls, so whatever lies between two elements of one cell is in it too.
+  constexpr std::size_t leap = 8;
+  for (std::size_t i = 0; i < positions.size();) {
+    const std::int64_t cell = cell_of(indices[i]);
+    std::size_t end = std::min(i + leap, positions.size());
+    if (end == i + 1 || cell_of(indices[end - 1]) == cell) {
+      cells_[cell] += static_cast<std::int64_t>(end - i);
+    } else {
+      for (std::size_t j = i; j < end; ++j) ++cells_[cell_of(indices[j])];
+    }
+    i = end;
+  }
+}
+
+void Whereabouts::trim_sample() {
+  if (sample_.size() <= sample_size) return;
+  std::ranges::nth_element(sample_, sample_.begin() + sample_size, {},
+                           [](std::int64_t index) { return scramble(index); });
+  hash_limit_ = scramble(sample_[sample_size]);
+  sample_.resize(sample_size);
+}
+
+void Whereabouts::merge(const Whereabouts& other) {
+  count_ += other.count_;
+  for (std::size_t axis = 0; axis < first_.size(); ++axis) {
+    first_[axis] = std::min(first_[axis], other.first_[axis]);
+    last_[axis] = std::max(last_[axis], other.last_[axis]);
+  }
+  for (std::size_t cell = 0; cell < cells_.size(); ++cell) cells_[cell] += other.cells_[cell];
+  sample_.insert(sample_.end(), other.sample_.begin(), other.sample_.end());
+}
+
+std::vector<std::int64_t> Whereabouts::sample() const {
+  std::vector<std::int64_t> indices = sample_;
+  std::ranges::sort(indices, {}, [](std::int64_t index) { return scramble(index); });
+  indices.resize(std::min(indices.size(), sample_size));
+  return indices;
+}
+
+std::string Whereabouts::map() const {
+  std::string picture;
+  for (std::int64_t y = 0; y < down_.cells; ++y) {
+    for (std::int64_t x = 0; x < across_.cells; ++x) {
+      const std::int64_t wrong = cells_[y * map_width + x];
+      const std::int64_t size = down_.length_of(y) * across_.length_of(x);
+      picture += wrong == 0 ? '.' : wrong == size ? '#' : 2 * wrong >= size ? '+' : ':';
+    }
+    picture += '\n';
+  }
+  if (down_.a_cell * across_.a_cell == 1) return picture + "# wrong";
+  const std::string cell = down_.length == 1
+                               ? count_of(across_.a_cell, "element")
+                               : count_of(down_.a_cell, "row") + " x " + count_of(across_.a_cell, "column");
+  return picture + fmt::format("a cell is {}: # all wrong, + half or more, : some", cell);
+}
+
+Shape unravel(std::int64_t index, const Shape& shape) {
+  Shape place(shape.size());
+  for (std::size_t axis = shape.size(); axis-- > 0; index /= shape[axis]) place[axis] = index % shape[axis];
+  return place;
+}
+
+}  // namespace opvet
