@@ -20,7 +20,7 @@ CREATE TABLE machines (id INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL UNIQUE)
 CREATE TABLE tests (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
 CREATE TABLE runs (
   id INTEGER PRIMARY KEY, source TEXT NOT NULL, machine INTEGER NOT NULL REFERENCES machines, host TEXT NOT NULL,
-  commit_id TEXT NOT NULL, time_ms INTEGER NOT NULL, added_us INTEGER NOT NULL,
+  commit_id TEXT NOT NULL, time_ms INTEGER NOT NULL, added_us INTEGER NOT NULL, command TEXT NOT NULL,
   UNIQUE (source, machine, host, commit_id));
 CREATE TABLE attempts (
   run INTEGER NOT NULL REFERENCES runs, position INTEGER NOT NULL, test INTEGER NOT NULL REFERENCES tests,
@@ -84,19 +84,16 @@ Store::Added Store::add(std::span<const Run> runs) {
   Statement update_run(database_,
                        "UPDATE runs SET time_ms = min(time_ms, ?5), added_us = min(added_us, ?6) "
                        "WHERE source = ?1 AND machine = ?2 AND host = ?3 AND commit_id = ?4 RETURNING id");
-  Statement insert_run(database_, "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?) RETURNING id");
+  Statement insert_run(database_, "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) RETURNING id");
   Statement insert_attempt(database_, "INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?)");
   Added added;
   for (const Run& run : runs) {
     const std::int64_t machine = machines.id(run.machine);
-    const auto id_from = [&](Statement& statement) {
-      return statement.with(run.source, machine, run.host, run.commit, run.time, run.added).only_integer();
-    };
-    if (id_from(update_run) != 0) {
+    if (update_run.with(run.source, machine, run.host, run.commit, run.time, run.added).only_integer() != 0) {
       ++added.known_runs;
       continue;
     }
-    const std::int64_t id = id_from(insert_run);
+    const std::int64_t id = insert_run.with(run.source, machine, run.host, run.commit, run.time, run.added, run.command).only_integer();
     std::int64_t position = 0;
     for (const JunitCase& attempt : run.attempts) {
       const std::string message = shortened(attempt.message);
@@ -116,7 +113,7 @@ std::vector<Run> Store::runs() {
   const Transaction reading(database_, Transaction::For::reading);
   if (is_blank()) return {};
   Statement row(database_,
-                "SELECT runs.id, source, fingerprint, host, commit_id, time_ms, added_us "
+                "SELECT runs.id, source, fingerprint, host, commit_id, time_ms, added_us, command "
                 "FROM runs JOIN machines ON machines.id = machine");
   Statement attempt(database_,
                     "SELECT name, result, message, seconds FROM attempts JOIN tests ON tests.id = test "
@@ -124,7 +121,7 @@ std::vector<Run> Store::runs() {
   std::vector<Run> runs;
   while (row.step()) {
     const auto text = [&](int column) { return std::string(row.text(column)); };
-    runs.push_back({text(1), text(2), text(3), text(4), row.integer(5), row.integer(6)});
+    runs.push_back({text(1), text(2), text(3), text(4), row.integer(5), row.integer(6), text(7)});
     for (attempt.with(row.integer(0)); attempt.step();) {
       runs.back().attempts.push_back({std::string(attempt.text(0)), static_cast<JunitCase::Result>(attempt.integer(1)),
                                       std::string(attempt.text(2)), attempt.real(3)});

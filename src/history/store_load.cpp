@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <set>
 #include <unordered_map>
 
 #include "history/store.hpp"
@@ -8,7 +10,7 @@ namespace {
 
 /// A run that was added again with its machine or commit filled in counts once, as the fuller of the two.
 constexpr const char* select_runs = R"(
-SELECT id, machine, host, commit_id FROM runs AS run
+SELECT id, machine, host, commit_id, command FROM runs AS run
 WHERE source >= ?1 AND source < ?1 || '~' AND NOT (
   (machine = ?2 OR commit_id = '') AND EXISTS (
     SELECT 1 FROM runs AS fuller
@@ -62,6 +64,25 @@ void count(const Statement& attempt, int run, Test& test) {
   }
 }
 
+/// A command or a pytest file is recorded only when it fails or skips as a whole, so it passed in its other runs.
+void add_silent_passes(std::vector<Test>& tests, const std::unordered_map<std::string, std::vector<int>>& commands) {
+  for (Test& whole : tests) {
+    std::set<int> runs;
+    if (const auto found = commands.find(whole.id); found != commands.end()) {
+      runs.insert(found->second.begin(), found->second.end());
+    } else if (whole.id.ends_with(".py")) {
+      const std::string prefix = whole.id + "::";
+      for (auto part = std::ranges::lower_bound(tests, prefix, {}, &Test::id);
+           part != tests.end() && part->id.starts_with(prefix); ++part) {
+        for (const Outcome& outcome : part->outcomes) runs.insert(outcome.run);
+      }
+    }
+    if (runs.empty()) continue;
+    for (const Outcome& outcome : whole.outcomes) runs.erase(outcome.run);
+    for (const int run : runs) whole.outcomes.push_back({.run = run, .passed = 1});
+  }
+}
+
 }  // namespace
 
 History Store::load(const std::string& source_prefix) {
@@ -71,11 +92,13 @@ History Store::load(const std::string& source_prefix) {
   const std::int64_t no_machine = Statement(database_, "SELECT id FROM machines WHERE fingerprint = ''").only_integer();
   Numbering hosts(history.hosts), commits(history.commits);
   std::unordered_map<std::int64_t, Test> tests;
+  std::unordered_map<std::string, std::vector<int>> commands;
   Statement row(database_, select_runs);
   Statement attempt(database_, "SELECT test, result, message FROM attempts WHERE run = ? ORDER BY position");
   for (row.with(source_prefix, no_machine); row.step();) {
     const int run = static_cast<int>(history.runs.size());
     history.runs.push_back({static_cast<int>(row.integer(1)), hosts.of(row.text(2)), commits.of(row.text(3))});
+    if (!row.text(4).empty()) commands[std::string(row.text(4))].push_back(run);
     for (attempt.with(row.integer(0)); attempt.step();) count(attempt, run, tests[attempt.integer(0)]);
   }
   for (Statement name(database_, "SELECT id, name FROM tests ORDER BY name"); name.step();) {
@@ -84,6 +107,7 @@ History Store::load(const std::string& source_prefix) {
     test->second.id = name.text(1);
     history.tests.push_back(std::move(test->second));
   }
+  add_silent_passes(history.tests, commands);
   load_machines(database_, history);
   return history;
 }
