@@ -10,15 +10,13 @@
 #include <cstdlib>
 #include <utility>
 
-#include "support/file.hpp"
-
 namespace opvet {
 namespace {
 
 namespace fs = std::filesystem;
 
-Bytes map(int descriptor, std::size_t size, const fs::path& path) {
-  void* const start = ::mmap(nullptr, size, PROT_READ, MAP_SHARED, descriptor, 0);
+Bytes map(const Descriptor& file, std::size_t size, const fs::path& path) {
+  void* const start = ::mmap(nullptr, size, PROT_READ, MAP_SHARED, file.get(), 0);
   if (start == MAP_FAILED) throw_file_error(path, "mapped");
   return {{static_cast<const char*>(start), size}, {start, [size](void* memory) { ::munmap(memory, size); }}};
 }
@@ -30,11 +28,10 @@ fs::path spool_folder() {
 
 [[noreturn]] void throw_spool_error() { throw_file_error(spool_folder(), "used for scratch data (set TMPDIR)"); }
 
-std::FILE* unnamed_file() {
+Descriptor unnamed_file() {
   std::string pattern = spool_folder() / "opvet-XXXXXX";
-  const int descriptor = ::mkostemp(pattern.data(), O_CLOEXEC);
-  std::FILE* const file = descriptor < 0 ? nullptr : ::fdopen(descriptor, "w+");
-  if (file == nullptr) throw_spool_error();
+  Descriptor file(::mkostemp(pattern.data(), O_CLOEXEC));
+  if (!file) throw_spool_error();
   ::unlink(pattern.c_str());
   return file;
 }
@@ -45,7 +42,7 @@ Bytes map_file(const fs::path& path) {
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat status{};
   if (!file || ::fstat(file.get(), &status) != 0) throw_file_error(path, "read");
-  if (S_ISREG(status.st_mode) && status.st_size > 0) return map(file.get(), status.st_size, path);
+  if (S_ISREG(status.st_mode) && status.st_size > 0) return map(file, status.st_size, path);
   if (!S_ISFIFO(status.st_mode)) return {};  // A device such as /dev/zero would never end.
   Spool spool;
   std::array<char, 65536> block;
@@ -62,10 +59,8 @@ void Spool::append(std::string_view bytes) {
 }
 
 void Spool::flush() {
-  if (!file_) file_.reset(unnamed_file());
-  if (std::fwrite(block_.data(), 1, block_.size(), file_.get()) != block_.size() || std::fflush(file_.get()) != 0) {
-    throw_spool_error();
-  }
+  if (!file_) file_ = unnamed_file();
+  if (!write_all(file_, block_)) throw_spool_error();
   flushed_ += block_.size();
   block_.clear();
 }
@@ -76,7 +71,7 @@ Bytes Spool::finish() && {
     return {*owner, owner};
   }
   flush();
-  return map(::fileno(file_.get()), flushed_, spool_folder());
+  return map(file_, flushed_, spool_folder());
 }
 
 }  // namespace opvet

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdio>
 #include <filesystem>
 #include <memory>
 #include <string>
 #include <string_view>
+
+#include "support/file.hpp"
 
 namespace opvet {
 
@@ -34,7 +35,7 @@ class Spool {
   void flush();
 
   std::string block_;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_{nullptr, std::fclose};
+  Descriptor file_;
   std::size_t flushed_ = 0;
 };
 

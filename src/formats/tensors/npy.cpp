@@ -139,28 +139,6 @@ DType described_dtype(const TensorFile& file, std::string_view descr) {
   file.refuse(fmt::format("has the dtype '{}', which opvet cannot compare", descr.substr(0, 40)));
 }
 
-template <class Word>
-void swap_words(char* bytes, std::size_t size, Word (*swapped)(Word)) {
-  for (std::size_t at = 0; at < size; at += sizeof(Word)) {
-    const Word word = swapped(little_endian<Word>({bytes + at, sizeof(Word)}));
-    std::memcpy(bytes + at, &word, sizeof word);
-  }
-}
-
-Bytes byte_swapped(std::string_view data, std::size_t width, const ReadOptions& options) {
-  Spool spool;
-  std::array<char, 65536> block;
-  for (std::size_t done = 0; done < data.size(); done += block.size()) {
-    const std::size_t size = data.copy(block.data(), block.size(), done);
-    if (width == 2) swap_words<std::uint16_t>(block.data(), size, [](auto word) { return __builtin_bswap16(word); });
-    if (width == 4) swap_words<std::uint32_t>(block.data(), size, [](auto word) { return __builtin_bswap32(word); });
-    if (width == 8) swap_words<std::uint64_t>(block.data(), size, [](auto word) { return __builtin_bswap64(word); });
-    spool.append({block.data(), size});
-    if (options.progress) options.progress(static_cast<double>(done) / data.size());
-  }
-  return std::move(spool).finish();
-}
-
 /// The header's text and the data after it.
 std::pair<std::string_view, std::string_view> sections(const TensorFile& file) {
   std::string_view rest = file.bytes.view;
@@ -189,11 +167,9 @@ LoadedTensor read_npy(const TensorFile& file) {
   Shape shape = *header.shape;
   file.require_size(fmt::format("the {} array", name(dtype)), shape, 8 * size_of(dtype), data.size());
 
-  const std::size_t word = size_of(dtype) / (is_complex(dtype) ? 2 : 1);
-  const bool swapped = header.descr->starts_with('>') && word > 1;
   if (*header.fortran_order) std::reverse(shape.begin(), shape.end());
-  LoadedTensor tensor =
-      tensor_over(swapped ? byte_swapped(data, word, file.options) : file.bytes.narrowed(data), dtype, shape);
+  LoadedTensor tensor = tensor_over(file.bytes.narrowed(data), dtype, shape);
+  tensor.view.encoding.byte_swapped = header.descr->starts_with('>') && size_of(dtype) > 1;
   if (*header.fortran_order) {
     std::reverse(tensor.view.shape.begin(), tensor.view.shape.end());
     std::reverse(tensor.view.byte_strides.begin(), tensor.view.byte_strides.end());

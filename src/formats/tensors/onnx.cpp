@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <map>
 #include <protozero/pbf_reader.hpp>
 #include <set>
@@ -193,12 +192,22 @@ Bytes typed_data(const TensorFile& file, const ElementType& type) {
   return std::move(spool).finish();
 }
 
+/// One byte for each integer of 2 or 4 bits. They are packed from the low end of each byte.
+Bytes widened(std::string_view packed, std::size_t count, const ElementType& type) {
+  const unsigned mask = (1U << type.bits) - 1;
+  const unsigned sign = type.dtype == DType::int8 ? 1U << (type.bits - 1) : 0;
+  Spool spool;
+  for (std::size_t position = 0; position < count * type.bits; position += type.bits) {
+    const unsigned value = (static_cast<unsigned char>(packed[position / 8]) >> (position % 8)) & mask;
+    append_low_bytes(spool, (value ^ sign) - sign, 1);
+  }
+  return std::move(spool).finish();
+}
+
 std::size_t external_number(const TensorFile& file, const Message& message, std::string_view key, std::size_t absent) {
   if (!message.external.contains(key)) return absent;
   const std::string_view text = message.external.at(key);
-  std::size_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error == std::errc() && end == text.data() + text.size()) return number;
+  if (const std::optional<std::int64_t> number = parse_size(text)) return *number;
   file.refuse(fmt::format("is inconsistent: the {} of its external data is '{}'", key, text));
 }
 
@@ -231,10 +240,10 @@ LoadedTensor load(const TensorFile& file, const Message& message) {
                : is_raw            ? file.bytes.narrowed(message.raw)
                                    : typed_data(file, *type);
   file.require_size(fmt::format("the {} tensor", name(type->dtype)), message.shape, type->bits, data.view.size());
-  if (type->bits < 8) {
-    data = unpack_bits(data.view, element_count(message.shape), type->bits, type->dtype == DType::int8);
-  }
-  return tensor_over(std::move(data), type->dtype, message.shape);
+  if (type->bits < 8 && is_integer(type->dtype)) data = widened(data.view, element_count(message.shape), *type);
+  LoadedTensor tensor = tensor_over(std::move(data), type->dtype, message.shape);
+  tensor.view.encoding.packed = type->dtype == DType::float4_e2m1fn;
+  return tensor;
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <set>
 #include <tuple>
+#include <utility>
 
 #include "formats/tensors/safetensors_dtypes.hpp"
 
@@ -31,8 +32,9 @@ std::optional<Shape> natural_numbers(const rapidjson::Value& object, const char*
   if (member == object.MemberEnd() || !member->value.IsArray()) return std::nullopt;
   Shape numbers;
   for (const rapidjson::Value& number : member->value.GetArray()) {
-    if (!number.IsInt64() || number.GetInt64() < 0) return std::nullopt;
-    numbers.push_back(number.GetInt64());
+    const std::optional<std::int64_t> size = number.IsString() ? parse_size(text_of(number)) : std::nullopt;
+    if (!size) return std::nullopt;
+    numbers.push_back(*size);
   }
   return numbers;
 }
@@ -52,16 +54,18 @@ Entry parse_entry(const TensorFile& file, std::string_view name, const rapidjson
 
 std::vector<Entry> parse_header(const TensorFile& file, std::string_view text) {
   rapidjson::Document header;
-  // The iterative parser needs no stack for deep nesting.
-  header.Parse<rapidjson::kParseIterativeFlag | rapidjson::kParseValidateEncodingFlag>(text.data(), text.size());
+  // Iterative, so that deep nesting needs no stack. Numbers stay text, since RapidJSON 1.1 reads out of bounds when
+  // it converts one such as 0.00000000001e-2147483639.
+  using namespace rapidjson;
+  header.Parse<kParseIterativeFlag | kParseValidateEncodingFlag | kParseNumbersAsStringsFlag>(text.data(), text.size());
   if (header.HasParseError()) {
     file.refuse(fmt::format("has a malformed header at byte {}: {}", header.GetErrorOffset() + sizeof(std::uint64_t),
-                            rapidjson::GetParseError_En(header.GetParseError())));
+                            GetParseError_En(header.GetParseError())));
   }
   if (!header.IsObject()) file.refuse("has a malformed header: it is not a JSON object");
   std::vector<Entry> entries;
   std::set<std::string_view> names;
-  for (const auto& member : header.GetObject()) {
+  for (const auto& member : std::as_const(header).GetObject()) {
     const std::string_view name = text_of(member.name);
     if (!names.insert(name).second) file.refuse(fmt::format("is inconsistent: it holds '{}' twice", name));
     if (name != "__metadata__") entries.push_back(parse_entry(file, name, member.value));
@@ -96,8 +100,9 @@ LoadedTensor load(const TensorFile& file, const Entry& entry, std::string_view d
   data = data.substr(entry.begin, entry.end - entry.begin);
   file.require_size(fmt::format("the {} tensor '{}'", name(dtype), entry.name), entry.shape,
                     packed ? 4 : 8 * size_of(dtype), data.size());
-  return tensor_over(packed ? unpack_bits(data, element_count(entry.shape), 4, false) : file.bytes.narrowed(data),
-                     dtype, entry.shape);
+  LoadedTensor tensor = tensor_over(file.bytes.narrowed(data), dtype, entry.shape);
+  tensor.view.encoding.packed = packed;
+  return tensor;
 }
 
 }  // namespace

@@ -9,46 +9,38 @@
 #include "report/json.hpp"
 #include "support/file.hpp"
 #include "support/text.hpp"
+#include "tensor/convert.hpp"
 
 namespace opvet {
 namespace {
 
-/// The same bytes, seen as a dtype that the format has.
-TensorView storable(TensorView view) {
+struct Entry {
+  std::string name;
+  Tensor plain;  ///< Row-major, with any encoding undone.
+  DType dtype;
+  Shape shape;
+};
+
+/// The tensor as a dtype that the format has.
+Entry storable(std::string name, const TensorView& view) {
+  Entry entry{std::move(name), copy_of(view), view.dtype, view.shape};
   if (view.dtype == DType::complex128) {
-    view.dtype = DType::float64;
-    view.shape.push_back(2);
-    view.byte_strides.push_back(sizeof(double));
+    entry.dtype = DType::float64;
+    entry.shape.push_back(2);
   }
-  if (view.dtype == DType::float4_e2m1fn && view.size() % 2 != 0) view.dtype = DType::uint8;
-  return view;
+  if (view.dtype == DType::float4_e2m1fn && view.size() % 2 != 0) entry.dtype = DType::uint8;
+  return entry;
 }
 
-void append_elements(std::string& out, const TensorView& view, const char* start, std::size_t axis) {
-  if (axis == view.shape.size()) {
-    out.append(start, size_of(view.dtype));
+void append_data(std::string& out, const Entry& entry) {
+  const std::string_view bytes(static_cast<const char*>(entry.plain.data()),
+                               entry.plain.size() * size_of(entry.plain.dtype()));
+  if (entry.dtype != DType::float4_e2m1fn) {
+    out += bytes;
     return;
   }
-  for (std::int64_t i = 0; i < view.shape[axis]; ++i) {
-    append_elements(out, view, start + i * view.byte_strides[axis], axis + 1);
-  }
-}
-
-void append_tensor(std::string& out, const TensorView& view) {
-  if (view.size() == 0) return;
-  const std::size_t begin = out.size();
-  const auto* const start = static_cast<const char*>(view.data);
-  if (view.is_contiguous()) {
-    out.append(start, view.size() * size_of(view.dtype));
-  } else {
-    append_elements(out, view, start, 0);
-  }
-  if (view.dtype != DType::float4_e2m1fn) return;
-  const std::size_t pairs = view.size() / 2;
-  for (std::size_t i = 0; i < pairs; ++i) {
-    out[begin + i] = static_cast<char>((out[begin + 2 * i] & 0xF) | (out[begin + 2 * i + 1] & 0xF) << 4);
-  }
-  out.resize(begin + pairs);
+  for (std::size_t i = 0; i < bytes.size(); i += 2)
+    out += static_cast<char>((bytes[i] & 0xF) | (bytes[i + 1] & 0xF) << 4);
 }
 
 }  // namespace
@@ -56,30 +48,28 @@ void append_tensor(std::string& out, const TensorView& view) {
 void write_safetensors(const std::filesystem::path& path,
                        const std::vector<std::pair<std::string, TensorView>>& tensors,
                        const std::map<std::string, std::string>& metadata) {
-  std::vector<std::pair<std::string, TensorView>> stored;
+  std::vector<Entry> entries;
   std::set<std::string> names = {"__metadata__"};
   for (const auto& [name, view] : tensors) {
-    stored.emplace_back(valid_utf8(name), storable(view));
-    if (!names.insert(stored.back().first).second) {
+    entries.push_back(storable(valid_utf8(name), view));
+    if (!names.insert(entries.back().name).second) {
       throw std::invalid_argument(fmt::format("the tensor name '{}' is repeated or reserved", name));
     }
   }
   // With the widest first, every tensor is aligned without the gaps that the format forbids.
-  std::ranges::stable_sort(stored, std::greater(), [](const auto& tensor) {
-    return tensor.second.dtype == DType::float4_e2m1fn ? 0 : size_of(tensor.second.dtype);
-  });
+  std::ranges::stable_sort(entries, std::greater(), [](const Entry& entry) { return size_of(entry.dtype); });
 
   Details notes;
   for (const auto& [key, text] : metadata) notes.push_back({key, text});
   Details header = {{"__metadata__", std::move(notes)}};
   std::string data;
-  for (const auto& [name, view] : stored) {
+  for (const Entry& entry : entries) {
     const std::size_t begin = data.size();
-    append_tensor(data, view);
-    const auto code = std::ranges::find(safetensors_dtypes, view.dtype, &std::pair<std::string_view, DType>::second);
+    append_data(data, entry);
+    const auto code = std::ranges::find(safetensors_dtypes, entry.dtype, &std::pair<std::string_view, DType>::second);
     header.push_back(
-        {name,
-         Details{{"dtype", code->first}, {"shape", view.shape}, {"data_offsets", Value::List{begin, data.size()}}}});
+        {entry.name,
+         Details{{"dtype", code->first}, {"shape", entry.shape}, {"data_offsets", Value::List{begin, data.size()}}}});
   }
 
   std::string text = to_json(Value(std::move(header)));

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
+#include <charconv>
 #include <utility>
 
 #include "support/input_error.hpp"
@@ -28,26 +28,16 @@ void TensorFile::require_size(std::string_view what, const Shape& shape, std::si
                      available < needed ? "truncated" : "inconsistent", what, to_string(shape), needed, available));
 }
 
+std::optional<std::int64_t> parse_size(std::string_view text) {
+  std::int64_t size = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), size);
+  if (error != std::errc() || end != text.data() + text.size() || size < 0) return std::nullopt;
+  return size;
+}
+
 LoadedTensor tensor_over(Bytes data, DType dtype, const Shape& shape) {
   TensorView view(data.view.data(), dtype, shape);
   return {std::move(data), std::move(view)};
-}
-
-Bytes unpack_bits(std::string_view packed, std::int64_t count, unsigned bits, bool sign_extend) {
-  const unsigned mask = (1U << bits) - 1;
-  const unsigned sign = sign_extend ? 1U << (bits - 1) : 0;
-  Spool spool;
-  std::array<char, 65536> block;
-  for (std::int64_t done = 0; done < count; done += std::ssize(block)) {
-    const auto length = static_cast<std::size_t>(std::min<std::int64_t>(std::ssize(block), count - done));
-    for (std::size_t i = 0; i < length; ++i) {
-      const std::size_t position = (done + i) * bits;
-      const unsigned value = (static_cast<unsigned char>(packed[position / 8]) >> (position % 8)) & mask;
-      block[i] = static_cast<char>((value ^ sign) - sign);
-    }
-    spool.append({block.data(), length});
-  }
-  return std::move(spool).finish();
 }
 
 }  // namespace opvet

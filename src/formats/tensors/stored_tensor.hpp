@@ -19,7 +19,7 @@ struct ReadOptions {
   std::function<void(double)> progress;  ///< Told how far the decoding of a large tensor has come, from 0 to 1.
 };
 
-/// A tensor whose elements are in memory or mapped, in this machine's byte order. They may be unaligned.
+/// A tensor whose elements are in memory or mapped. They may be unaligned.
 struct LoadedTensor {
   Bytes memory;
   TensorView view;
@@ -48,11 +48,11 @@ struct TensorFile {
 /// As in NumPy.
 inline constexpr std::size_t max_rank = 64;
 
+/// A size or offset, if all of `text` is one.
+[[nodiscard]] std::optional<std::int64_t> parse_size(std::string_view text);
+
 /// A row-major tensor over `data`.
 [[nodiscard]] LoadedTensor tensor_over(Bytes data, DType dtype, const Shape& shape);
-
-/// One byte for each of `count` values of 2 or 4 bits, which are packed from the low end of each byte.
-[[nodiscard]] Bytes unpack_bits(std::string_view packed, std::int64_t count, unsigned bits, bool sign_extend);
 
 /// The little-endian number at the start of `bytes`, which must be long enough.
 template <class T>
