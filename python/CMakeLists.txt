@@ -1,6 +1,15 @@
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
-execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
+find_package(Python 3.11 COMPONENTS Interpreter Development.Module)
+if(NOT Python_FOUND)
+  message(FATAL_ERROR "opvet's binding needs Python 3.11 or later, with its headers. Install them with:\n"
+                      "  sudo apt-get install python3-dev\n")
+endif()
+
+# pip unpacks nanobind somewhere new for each build. A copy at a fixed place lets ccache reuse the binding's objects.
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE installed
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+cmake_path(GET installed PARENT_PATH installed)
+file(COPY ${installed} DESTINATION ${CMAKE_CURRENT_BINARY_DIR})
+set(nanobind_DIR ${CMAKE_CURRENT_BINARY_DIR}/nanobind/cmake)
 find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
