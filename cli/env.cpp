@@ -35,9 +35,9 @@ Report run_env(const EnvOptions& options) {
 
 void add_env_command(Commands& commands) {
   const auto options = std::make_shared<EnvOptions>();
-  CLI::App& command = commands.add(commands.root(), "env", "Describe this machine, and check its capabilities",
-                                   "opvet env --require bf16 cuda --save machine.json",
-                                   [options] { return run_env(*options); });
+  CLI::App& command =
+      commands.add(commands.root(), "env", "Describe this machine, and check its capabilities",
+                   "opvet env --require bf16 cuda --save machine.json", [options] { return run_env(*options); });
   command.add_option("--from", options->from, "Read a saved fingerprint, /proc/cpuinfo or lscpu text instead")
       ->type_name("FILE");
   command.add_option("--require", options->required, "Fail unless present: bf16, cuda>=8.0, avx2 and so on")

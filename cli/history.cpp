@@ -47,7 +47,8 @@ Report store_runs(const HistoryOptions& options, const std::function<std::vector
                     {"known_runs", added.known_runs}};
   if (const auto blind = std::ranges::count(runs, std::string(), &Run::machine)) {
     report.notes.push_back({"no fingerprint", fmt::format("in {}, which cannot show a machine cause; add them again "
-                                                          "with --machine FILE", count_of(blind, "run"))});
+                                                          "with --machine FILE",
+                                                          count_of(blind, "run"))});
   }
   report.settle();
   return report;
@@ -96,8 +97,8 @@ void add_history_commands(Commands& commands) {
       ->type_name("FILE")
       ->required();
 
-  define("explain", "Say why each troubled test fails: the machine, a commit or chance", "opvet history explain test_gemm",
-         explain)
+  define("explain", "Say why each troubled test fails: the machine, a commit or chance",
+         "opvet history explain test_gemm", explain)
       .add_option("TEST", options->test, "A test's id, or a part of it; all tests when left out");
 }
 

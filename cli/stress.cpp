@@ -69,7 +69,8 @@ void add_stress_command(Commands& commands) {
   command.add_option("--shard", options->shard, "Make only part I of N of the runs, from 1")->type_name("I/N");
   CLI::Option* slurm = command.add_option("--slurm", options->cluster.tasks, "Spread the runs over a Slurm job array");
   slurm->type_name("TASKS")->check(up_to(100'000));
-  command.add_option("--sbatch", options->cluster.sbatch_options, "An option for sbatch, as in --sbatch=--partition=gpu")
+  command
+      .add_option("--sbatch", options->cluster.sbatch_options, "An option for sbatch, as in --sbatch=--partition=gpu")
       ->type_name("OPTION")
       ->allow_extra_args(false)
       ->needs(slurm);

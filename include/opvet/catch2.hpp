@@ -73,18 +73,19 @@ struct Catch::StringMaker<opvet::Report> {
 #ifdef SKIP
 #define OPVET_CATCH2_SKIP(reason) SKIP(reason)
 #else
-// Before v3.3 Catch2 cannot skip. The test returns, and leaves a line by which opvet's readers know that it did not run.
-#define OPVET_CATCH2_SKIP(reason) \
-  do { \
+// Before v3.3 Catch2 cannot skip. The test returns, and leaves a line by which opvet's readers know that it did not
+// run.
+#define OPVET_CATCH2_SKIP(reason)                                      \
+  do {                                                                 \
     std::cout << "opvet skipped this test: " << (reason) << std::endl; \
-    return; \
+    return;                                                            \
   } while (false)
 #endif
 
 /// In a test case: `OPVET_REQUIRES("bf16", "cuda>=8.0");`. Each argument is an opvet::Capability.
-#define OPVET_REQUIRES(...) \
-  do { \
-    const ::opvet::Gate opvet_gate = ::opvet::gate({__VA_ARGS__}); \
-    if (opvet_gate.action == ::opvet::Gate::Action::fail) FAIL(opvet_gate.reason); \
+#define OPVET_REQUIRES(...)                                                                     \
+  do {                                                                                          \
+    const ::opvet::Gate opvet_gate = ::opvet::gate({__VA_ARGS__});                              \
+    if (opvet_gate.action == ::opvet::Gate::Action::fail) FAIL(opvet_gate.reason);              \
     if (opvet_gate.action == ::opvet::Gate::Action::skip) OPVET_CATCH2_SKIP(opvet_gate.reason); \
   } while (false)

@@ -58,9 +58,9 @@ inline const bool machine_listener_installed = [] {
 }  // namespace opvet
 
 /// In a test or its SetUp: `OPVET_REQUIRES("bf16", "cuda>=8.0");`. Each argument is an opvet::Capability.
-#define OPVET_REQUIRES(...) \
-  do { \
-    const ::opvet::Gate opvet_gate = ::opvet::gate({__VA_ARGS__}); \
+#define OPVET_REQUIRES(...)                                                                  \
+  do {                                                                                       \
+    const ::opvet::Gate opvet_gate = ::opvet::gate({__VA_ARGS__});                           \
     if (opvet_gate.action == ::opvet::Gate::Action::fail) GTEST_FAIL() << opvet_gate.reason; \
     if (opvet_gate.action == ::opvet::Gate::Action::skip) GTEST_SKIP() << opvet_gate.reason; \
   } while (false)

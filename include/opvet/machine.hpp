@@ -85,7 +85,8 @@ struct Gate {
 
 namespace detail {
 
-/// The fingerprint of a test run: its settings are those of the first call, since a test that fails may leave them changed.
+/// The fingerprint of a test run: its settings are those of the first call, since a test that fails may leave them
+/// changed.
 [[nodiscard]] Machine run_machine();
 
 /// The fingerprint as one line of JSON, for a JUnit property.

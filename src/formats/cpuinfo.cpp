@@ -41,7 +41,8 @@ std::set<std::string, std::less<>> common_features(const std::vector<Row>& rows)
   std::set<std::string, std::less<>> common;
   const Row* previous = nullptr;
   for (const Row& row : rows) {
-    if ((row.key != "flags" && row.key != "features") || (previous != nullptr && previous->value == row.value)) continue;
+    if ((row.key != "flags" && row.key != "features") || (previous != nullptr && previous->value == row.value))
+      continue;
     const std::string text = lower(row.value);
     std::set<std::string, std::less<>> own;
     for (const std::string_view name : words(text)) {
@@ -73,7 +74,8 @@ Machine parse_cpuinfo(std::string_view text, const std::string& source) {
   const std::vector<Row> rows = read_rows(text);
   Machine machine{.cpu = model(rows), .cores = cores(rows), .features = common_features(rows)};
   if (machine.cpu.empty() && machine.features.empty()) {
-    throw InputError(source, "is neither a fingerprint from `opvet env --save` nor /proc/cpuinfo or English lscpu text");
+    throw InputError(source,
+                     "is neither a fingerprint from `opvet env --save` nor /proc/cpuinfo or English lscpu text");
   }
   if (machine.features.empty()) throw InputError(source, "lists no CPU features: it needs its Flags or Features line");
   if (machine.cpu.empty()) throw InputError(source, "names no CPU: it needs its Model name or CPU part line");

@@ -57,11 +57,10 @@ void read_skip(Dialect dialect, pugi::xml_node skip, JunitCase& test) {
                                 message.ends_with("tagged with !mayfail");
   if (expected_failure) return;
   // CTest also calls a test skipped when it could not start it.
-  const bool broken = dialect == Dialect::ctest && (message.starts_with("Unable to find") ||
-                                                    message.starts_with("Required Files") ||
-                                                    message.starts_with("Fixture dependency") ||
-                                                    message.starts_with("Missing Configuration") ||
-                                                    message.starts_with("Failed to"));
+  const bool broken =
+      dialect == Dialect::ctest && (message.starts_with("Unable to find") || message.starts_with("Required Files") ||
+                                    message.starts_with("Fixture dependency") ||
+                                    message.starts_with("Missing Configuration") || message.starts_with("Failed to"));
   test.result = broken ? Result::failed : Result::skipped;
   test.message = std::move(message);
 }
@@ -190,8 +189,8 @@ void read_root(pugi::xml_node root, std::vector<JunitRun>& runs) {
 std::vector<JunitRun> parse_junit(std::string_view xml, const std::string& source) {
   pugi::xml_document document;
   if (const auto parsed = document.load_buffer(xml.data(), xml.size()); !parsed) {
-    throw InputError(source, fmt::format("is not whole, valid XML: {} at byte {}", lower(parsed.description()),
-                                         parsed.offset));
+    throw InputError(source,
+                     fmt::format("is not whole, valid XML: {} at byte {}", lower(parsed.description()), parsed.offset));
   }
   std::vector<JunitRun> runs;
   for (const pugi::xml_node root : document.children()) {

@@ -27,8 +27,8 @@ struct JunitRun {
   enum class Dialect { pytest, gtest, catch2, ctest, other };
 
   Dialect dialect = Dialect::other;
-  std::vector<JunitCase> cases;  ///< In the order in which they ran, as far as the file tells; a retry is a case.
-  Machine::Texts properties;     ///< Of the run and its suites.
+  std::vector<JunitCase> cases;      ///< In the order in which they ran, as far as the file tells; a retry is a case.
+  Machine::Texts properties;         ///< Of the run and its suites.
   std::optional<std::int64_t> time;  ///< Its start, in milliseconds since 1970. A time without a zone counts as UTC.
   std::string host;
   /// GoogleTest's shuffle seed, Catch2's random seed, or pytest-randomly's seed as recorded by opvet's plugin.

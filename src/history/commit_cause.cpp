@@ -59,7 +59,8 @@ std::optional<CommitCause> lasting_trouble(const Timeline& line) {
     const Contrast contrast = line.since(begin);
     // Past the range of doubles every p is 0, and only the fit still tells commits apart.
     const double own = p > 0 ? contrast.p_below(p) : 1;
-    if (own < p || (p == 0 && contrast.suspect.rate() > contrast.rest.rate() && contrast.fit() > line.since(best).fit())) {
+    if (own < p ||
+        (p == 0 && contrast.suspect.rate() > contrast.rest.rate() && contrast.fit() > line.since(best).fit())) {
       p = std::min(p, own);
       best = begin;
     }

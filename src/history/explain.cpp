@@ -70,7 +70,8 @@ class Judge {
   }
 
   /// A commit that broke the test on some machines only: each cause holds among the runs that the other picks.
-  std::optional<Finding> needs_both(const Test& test, const CommitCause& commit, bool by_machine, bool by_commit) const {
+  std::optional<Finding> needs_both(const Test& test, const CommitCause& commit, bool by_machine,
+                                    bool by_commit) const {
     const auto machine = machines_.find(covered(test, commit));
     if (!proves(machine, by_machine ? recheck_level : machine_allowance / family_)) return {};
     const auto onset = find_commit_cause(history_, covered(test, *machine));
@@ -102,7 +103,8 @@ class Judge {
     both[0].message += fmt::format(", unless the cause is commit {}: the data cannot tell them apart", first);
     both[1].message += ", unless the cause is the machine: the data cannot tell them apart";
     for (Finding& finding : both) {
-      finding.notes.push_back({"to settle it", fmt::format("run a passing commit on {}, or commit {} elsewhere", hosts, first)});
+      finding.notes.push_back(
+          {"to settle it", fmt::format("run a passing commit on {}, or commit {} elsewhere", hosts, first)});
       finding.details.push_back({"ambiguous", true});
     }
     return both;
@@ -119,7 +121,8 @@ std::vector<const Test*> select(const History& history, const std::string& only)
     if (only.empty() || id == only) return 3;
     for (const std::string_view form : {id, id.substr(0, id.find('['))}) {
       if (form == only) return 2;
-      if (form.ends_with(only) && std::string_view(".:/ ").find(form[form.size() - only.size() - 1]) != std::string::npos) {
+      if (form.ends_with(only) &&
+          std::string_view(".:/ ").find(form[form.size() - only.size() - 1]) != std::string::npos) {
         return 2;
       }
     }
@@ -134,7 +137,8 @@ std::vector<const Test*> select(const History& history, const std::string& only)
     if (own == best) tests.push_back(&test);
   }
   if (tests.empty() && !only.empty()) {
-    throw InputError(only, fmt::format("matches none of the {} in the history", count_of(std::ssize(history.tests), "test")));
+    throw InputError(only,
+                     fmt::format("matches none of the {} in the history", count_of(std::ssize(history.tests), "test")));
   }
   return tests;
 }
@@ -155,7 +159,8 @@ void summarise(const History& history, const std::vector<const Test*>& tests, Re
     attempts += totals.attempts;
     fewest_runs = std::min(fewest_runs, totals.runs.trials);
   }
-  report.summary = fmt::format("{} in {}", count_of(std::ssize(tests), "test"), count_of(std::ssize(history.runs), "run"));
+  report.summary =
+      fmt::format("{} in {}", count_of(std::ssize(tests), "test"), count_of(std::ssize(history.runs), "run"));
   if (!history.machines.empty()) report.summary += " on " + count_of(std::ssize(history.machines), "host type");
   std::vector<std::string> counts;
   for (const std::string_view kind : kinds) {
@@ -163,15 +168,13 @@ void summarise(const History& history, const std::vector<const Test*>& tests, Re
       counts.push_back(fmt::format("{} {}", count, kind));
     }
   }
-  report.summary += counts.empty() ? fmt::format("; no failure, which bounds each test's rate below {} (95% confidence)",
-                                                 percent(stats::rate_upper_bound({0, fewest_runs})))
-                                   : fmt::format("; {}", fmt::join(counts, ", "));
-  report.details = {{"runs", history.runs.size()},
-                    {"tests", tests.size()},
-                    {"attempts", attempts.trials},
-                    {"failed_attempts", attempts.failures},
-                    {"host_types", history.machines.size()},
-                    {"commits", history.commits.size()}};
+  report.summary += counts.empty()
+                        ? fmt::format("; no failure, which bounds each test's rate below {} (95% confidence)",
+                                      percent(stats::rate_upper_bound({0, fewest_runs})))
+                        : fmt::format("; {}", fmt::join(counts, ", "));
+  report.details = {{"runs", history.runs.size()},           {"tests", tests.size()},
+                    {"attempts", attempts.trials},           {"failed_attempts", attempts.failures},
+                    {"host_types", history.machines.size()}, {"commits", history.commits.size()}};
 }
 
 void advise(const History& history, Report& report) {
@@ -180,7 +183,8 @@ void advise(const History& history, Report& report) {
     report.notes.push_back({"not weighed", fmt::format("the machine of {}, added without a fingerprint; see --machine",
                                                        count_of(blind, "run"))});
   }
-  report.notes.push_back({"next", "`opvet flaky --test ID -- COMMAND` finds an intermittent test's cause by experiment"});
+  report.notes.push_back(
+      {"next", "`opvet flaky --test ID -- COMMAND` finds an intermittent test's cause by experiment"});
 }
 
 }  // namespace

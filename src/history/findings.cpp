@@ -29,8 +29,9 @@ Value commit_or_null(const History& history, int commit) {
 }
 
 void add_hint(Finding& finding, std::string_view where, const Contrast& contrast) {
-  finding.notes.push_back({"unproven", fmt::format("{} failed {}, and {} otherwise; that could be chance, so add runs",
-                                                   share_of_runs(contrast.suspect), where, share_of_runs(contrast.rest))});
+  finding.notes.push_back(
+      {"unproven", fmt::format("{} failed {}, and {} otherwise; that could be chance, so add runs",
+                               share_of_runs(contrast.suspect), where, share_of_runs(contrast.rest))});
 }
 
 }  // namespace

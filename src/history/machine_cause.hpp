@@ -20,7 +20,7 @@ struct Parties {
 struct MachineCause {
   double p = 1;  ///< The chance of so good a division among all that were tried, if the machine did not matter.
   Contrast contrast;
-  bool by_host = false;   ///< Whether the parties are hosts, rather than host types.
+  bool by_host = false;  ///< Whether the parties are hosts, rather than host types.
   Parties parties;
   std::vector<Parties> rivals;  ///< Other divisions of the host types that fit about as well.
 
@@ -48,7 +48,7 @@ class MachineSearch {
   [[nodiscard]] Parties parties(const Division& division, std::span<const Outcome> outcomes) const;
 
   const History& history_;
-  std::vector<Group> groups_;     ///< Hosts are numbered on from these.
+  std::vector<Group> groups_;                ///< Hosts are numbered on from these.
   std::vector<std::vector<int>> groups_of_;  ///< For each host type.
 };
 

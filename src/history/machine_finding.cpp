@@ -44,7 +44,8 @@ void add_counts(const History& history, const Test& test, const MachineCause& ca
   for (const auto& [member, counts] : members) {
     const bool suspect = cause.parties.suspects.contains(member);
     std::string label = cause.by_host ? host_name(history, member) : hardware_name(history.machines[member]);
-    if (leading != nullptr && !leading->is_cpu_feature && leading->name != "cpu" && (suspect || cause.parties.cleared.contains(member))) {
+    if (leading != nullptr && !leading->is_cpu_feature && leading->name != "cpu" &&
+        (suspect || cause.parties.cleared.contains(member))) {
       label += fmt::format(", {} {}", leading->name, suspect ? leading->failing : leading->passing);
     }
     rows[{!suspect, label}].tally += counts.tally;
@@ -76,26 +77,27 @@ void add_separators(const std::vector<Separator>& found, Finding& finding) {
   Value::List listed;
   for (const Separator& separator : found) {
     names.push_back(separator.name);
-    listed.emplace_back(Details{{"name", separator.name}, {"failing", separator.failing}, {"passing", separator.passing}});
+    listed.emplace_back(
+        Details{{"name", separator.name}, {"failing", separator.failing}, {"passing", separator.passing}});
     if (separator.is_cpu_feature) {
       (separator.failing == "absent" ? lacked : extra).push_back(separator.name);
     } else {
-      finding.notes.push_back({separator.name, fmt::format("{} where it fails, {} where it passes", separator.failing,
-                                                           separator.passing)});
+      finding.notes.push_back(
+          {separator.name, fmt::format("{} where it fails, {} where it passes", separator.failing, separator.passing)});
     }
   }
   if (!lacked.empty()) finding.notes.push_back({"failing hosts lack", wrapped(lacked)});
   if (!extra.empty()) finding.notes.push_back({"only they have", wrapped(extra)});
   if (found.size() > 1) {
     finding.notes.push_back({"cannot tell", fmt::format("these {} features apart: all fit the runs, and {} is only the "
-                                                        "most plausible", found.size(), found.front().name)});
+                                                        "most plausible",
+                                                        found.size(), found.front().name)});
   }
   finding.details.push_back({"features", names});
   finding.details.push_back({"separators", std::move(listed)});
 }
 
-std::vector<Separator> all_separators(const History& history, const MachineCause& cause,
-                                      std::string_view clues) {
+std::vector<Separator> all_separators(const History& history, const MachineCause& cause, std::string_view clues) {
   std::vector<Separator> found;
   if (cause.by_host) {
     const int first = *cause.parties.suspects.begin();
@@ -116,7 +118,8 @@ void add_gate(const Test& test, const std::optional<std::string>& capability, Fi
   finding.details.push_back({"requires", capability});
   if (!capability) return;
   std::string line = fmt::format("@opvet.requires(\"{}\")", *capability);
-  if (test.id.find(".py::") == std::string::npos) line = fmt::format("OPVET_REQUIRES(\"{}\");  or  {}", *capability, line);
+  if (test.id.find(".py::") == std::string::npos)
+    line = fmt::format("OPVET_REQUIRES(\"{}\");  or  {}", *capability, line);
   finding.notes.push_back({"to skip it there", std::move(line)});
 }
 
@@ -125,7 +128,7 @@ void add_gate(const Test& test, const std::optional<std::string>& capability, Fi
 std::string name_suspects(const History& history, const MachineCause& cause) {
   if (cause.by_host) {
     return cause.parties.suspects.size() == 1 ? host_name(history, *cause.parties.suspects.begin())
-                                      : count_of(std::ssize(cause.parties.suspects), "host");
+                                              : count_of(std::ssize(cause.parties.suspects), "host");
   }
   std::set<std::string> names;
   for (const int type : cause.parties.suspects) names.insert(hardware_name(history.machines[type]));
@@ -138,7 +141,8 @@ Finding machine_finding(const History& history, const Test& test, const MachineC
   const std::string where =
       found.empty() ? "on " + name_suspects(history, cause) + " with no one feature in common" : phrase(found.front());
   Finding finding = finding_about(test, "machine", fmt::format("follows the machine: it fails {}", where));
-  add_counts(history, test, cause, cause.by_host || found.empty() || !cause.rivals.empty() ? nullptr : found.data(), finding);
+  add_counts(history, test, cause, cause.by_host || found.empty() || !cause.rivals.empty() ? nullptr : found.data(),
+             finding);
   add_separators(found, finding);
   add_gate(test, cause.by_host ? std::nullopt : gate_for(sides_of(history, cause.parties), clues), finding);
   finding.details.push_back({"p_value", cause.p});

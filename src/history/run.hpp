@@ -21,7 +21,7 @@ struct Run {
   std::string commit;
   std::int64_t time = 0;   ///< Its start, in milliseconds since 1970.
   std::int64_t added = 0;  ///< When it was first recorded, in microseconds. Orders runs of the same time.
-  std::string command;  ///< From `stress`, which records a failure outside of every test under this id.
+  std::string command;     ///< From `stress`, which records a failure outside of every test under this id.
   std::vector<JunitCase> attempts;
 
   void set_machine(Machine fingerprint);

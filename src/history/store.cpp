@@ -65,8 +65,9 @@ bool Store::is_blank() {
     throw InputError(database_.path(), "is a database, but not an opvet history");
   }
   if (const std::int64_t version = ask("PRAGMA user_version"); version > format_version) {
-    throw InputError(database_.path(), fmt::format("has history version {}, and this opvet reads up to {}; upgrade opvet",
-                                                   version, format_version));
+    throw InputError(
+        database_.path(),
+        fmt::format("has history version {}, and this opvet reads up to {}; upgrade opvet", version, format_version));
   }
   return false;
 }
@@ -93,12 +94,14 @@ Store::Added Store::add(std::span<const Run> runs) {
       ++added.known_runs;
       continue;
     }
-    const std::int64_t id = insert_run.with(run.source, machine, run.host, run.commit, run.time, run.added, run.command).only_integer();
+    const std::int64_t id =
+        insert_run.with(run.source, machine, run.host, run.commit, run.time, run.added, run.command).only_integer();
     std::int64_t position = 0;
     for (const JunitCase& attempt : run.attempts) {
       const std::string message = shortened(attempt.message);
       const double seconds = std::isfinite(attempt.seconds) ? attempt.seconds : 0;
-      insert_attempt.with(id, position++, tests.id(attempt.id), static_cast<std::int64_t>(attempt.result), seconds, message)
+      insert_attempt
+          .with(id, position++, tests.id(attempt.id), static_cast<std::int64_t>(attempt.result), seconds, message)
           .step();
       added.failures += attempt.result == JunitCase::Result::failed ? 1 : 0;
     }

@@ -62,7 +62,8 @@ Traits tabulate(const std::vector<const Machine*>& machines) {
   }
   for (auto& [key, values] : traits) {
     for (int i = 0; key.first == Tier::setting && i < std::ssize(machines); ++i) {
-      if (!machines[i]->settings.contains(key.second) && !describes_cpu_only(*machines[i])) values["unset"].push_back(i);
+      if (!machines[i]->settings.contains(key.second) && !describes_cpu_only(*machines[i]))
+        values["unset"].push_back(i);
     }
   }
   return traits;

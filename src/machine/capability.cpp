@@ -164,7 +164,8 @@ std::optional<std::string> why_missing(const Machine& machine, std::string_view 
   if (name == "cuda") return why_no_gpu(machine, 0);
   if (name == "cuda:bf16") return why_no_gpu(machine, 80);
   if (const auto least = least_compute_capability(name)) return why_no_gpu(machine, *least);
-  if (!machine.features.contains(name) && !std::ranges::binary_search(known_features(), name)) throw_unknown(capability);
+  if (!machine.features.contains(name) && !std::ranges::binary_search(known_features(), name))
+    throw_unknown(capability);
   return why_no_features(machine, name);
 }
 

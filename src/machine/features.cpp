@@ -13,12 +13,14 @@ namespace {
 
 using enum CpuidBits::Register;
 
-/// Instructions that a program can run. What only the kernel can use or know comes from /proc/cpuinfo.
+/// Every instruction set that a program can use. What only the kernel knows comes from /proc/cpuinfo.
 constexpr CpuidBits cpuid_table[] = {
-    {1, 0, edx, 0, "fpu - - - tsc - - - cx8 - - - - - - cmov - - - clflush - - - mmx fxsr sse sse2"},
-    {1, 0, ecx, 0, "pni pclmulqdq - - - - - - - ssse3 - - fma cx16 - - - - - sse4_1 sse4_2 - movbe popcnt - aes xsave"},
-    {1, 0, ecx, 28, "avx f16c rdrand"},
-    {7, 0, ebx, 0, "fsgsbase - - bmi1 hle avx2 - - bmi2 erms - rtm - - mpx - avx512f avx512dq rdseed adx - avx512ifma"},
+    {1, 0, edx, 0, "fpu vme de pse tsc msr pae mce cx8 apic - sep mtrr pge mca cmov pat pse36 pn clflush - dts acpi"},
+    {1, 0, edx, 23, "mmx fxsr sse sse2 ss ht tm ia64 pbe"},
+    {1, 0, ecx, 0, "pni pclmulqdq dtes64 monitor ds_cpl vmx smx est tm2 ssse3 cid sdbg fma cx16 xtpr pdcm - pcid dca"},
+    {1, 0, ecx, 19, "sse4_1 sse4_2 x2apic movbe popcnt tsc_deadline_timer aes xsave - avx f16c rdrand hypervisor"},
+    {7, 0, ebx, 0, "fsgsbase tsc_adjust sgx bmi1 hle avx2 - smep bmi2 erms invpcid rtm cqm - mpx rdt_a"},
+    {7, 0, ebx, 16, "avx512f avx512dq rdseed adx smap avx512ifma"},
     {7, 0, ebx, 23, "clflushopt clwb - avx512pf avx512er avx512cd sha_ni avx512bw avx512vl"},
     {7, 0, ecx, 1, "avx512vbmi - - - waitpkg avx512_vbmi2 - gfni vaes vpclmulqdq avx512_vnni avx512_bitalg"},
     {7, 0, ecx, 14, "avx512_vpopcntdq - - - - - - - rdpid - - cldemote - movdiri movdir64b"},
@@ -30,7 +32,7 @@ constexpr CpuidBits cpuid_table[] = {
     {7, 1, edx, 19, "avx10"},
     {13, 1, eax, 0, "xsaveopt xsavec xgetbv1"},
     {0x80000001, 0, ecx, 0, "lahf_lm - - - - abm sse4a misalignsse 3dnowprefetch - - xop - - - - fma4 - - - - tbm"},
-    {0x80000001, 0, edx, 22, "mmxext - - - - rdtscp - lm 3dnowext 3dnow"},
+    {0x80000001, 0, edx, 11, "syscall - - - - - - - mp nx - mmxext - - fxsr_opt pdpe1gb rdtscp - lm 3dnowext 3dnow"},
     {0x80000008, 0, ebx, 0, "clzero"},
 };
 
@@ -55,21 +57,19 @@ constexpr std::string_view compute_names =
 constexpr std::string_view hidden_names =
     "avx_ne_convert avx_vnni_int8 avx_vnni_int16 avx_ifma amx_fp16 amx_complex avx10";
 
+/// The other flags of x86 Linux, so that asking for one is no error on a machine without it.
 constexpr std::string_view system_names =
-    "vme de pse msr pae mce apic sep mtrr pge mca pat pse36 pn dts acpi ss ht tm ia64 pbe syscall mp nx fxsr_opt "
-    "pdpe1gb constant_tsc up art arch_perfmon pebs bts rep_good amd_lbr_v2 acc_power nopl xtopology tsc_reliable "
-    "nonstop_tsc extd_apicid amd_dcm aperfmperf rapl nonstop_tsc_s3 tsc_known_freq eagerfpu dtes64 monitor ds_cpl vmx "
-    "smx est tm2 cid sdbg xtpr pdcm pcid dca x2apic tsc_deadline_timer hypervisor cmp_legacy svm extapic cr8_legacy "
+    "constant_tsc up art arch_perfmon pebs bts rep_good amd_lbr_v2 acc_power nopl xtopology tsc_reliable nonstop_tsc "
+    "extd_apicid amd_dcm aperfmperf rapl nonstop_tsc_s3 tsc_known_freq eagerfpu cmp_legacy svm extapic cr8_legacy "
     "osvw ibs skinit wdt lwp tce nodeid_msr topoext perfctr_core perfctr_nb bpext ptsc perfctr_llc mwaitx ring3mwait "
-    "cpuid_fault cpb epb cat_l3 cat_l2 cdp_l3 cdp_l2 invpcid_single hw_pstate proc_feedback pti kaiser intel_ppin ssbd "
-    "mba perfmon_v2 ibrs ibpb stibp ibrs_enhanced tpr_shadow vnmi flexpriority ept vpid vmmcall ept_ad tdx_guest "
-    "tsc_adjust sgx smep invpcid cqm rdt_a smap intel_pt xsaves cqm_llc cqm_occup_llc cqm_mbm_total cqm_mbm_local "
-    "split_lock_detect user_shstk lam fred irperf xsaveerptr rdpru wbnoinvd amd_ppin virt_ssbd amd_ibpb_ret cppc brs "
-    "dtherm ida arat pln pts hwp hwp_notify hwp_act_window hwp_epp hwp_pkg_req hfi npt lbrv svm_lock nrip_save "
-    "tsc_scale vmcb_clean flushbyasid decodeassists pausefilter pfthreshold avic v_vmsave_vmload vgif x2avic "
-    "v_spec_ctrl umip pku ospke tme la57 bus_lock_detect enqcmd sgx_lc overflow_recov succor smca srbds_ctrl md_clear "
-    "tsx_force_abort pconfig arch_lbr ibt flush_l1d arch_capabilities spec_ctrl intel_stibp sev sev_es sev_snp "
-    "debug_swap";
+    "cpuid_fault cpb epb cat_l3 cat_l2 cdp_l3 cdp_l2 invpcid_single hw_pstate proc_feedback pti kaiser intel_ppin "
+    "ssbd mba perfmon_v2 ibrs ibpb stibp ibrs_enhanced tpr_shadow vnmi flexpriority ept vpid vmmcall ept_ad tdx_guest "
+    "intel_pt xsaves cqm_llc cqm_occup_llc cqm_mbm_total cqm_mbm_local split_lock_detect user_shstk lam fred irperf "
+    "xsaveerptr rdpru wbnoinvd amd_ppin virt_ssbd amd_ibpb_ret cppc brs dtherm ida arat pln pts hwp hwp_notify "
+    "hwp_act_window hwp_epp hwp_pkg_req hfi npt lbrv svm_lock nrip_save tsc_scale vmcb_clean flushbyasid "
+    "decodeassists pausefilter pfthreshold avic v_vmsave_vmload vgif x2avic v_spec_ctrl umip pku ospke tme la57 "
+    "bus_lock_detect enqcmd sgx_lc overflow_recov succor smca srbds_ctrl md_clear tsx_force_abort pconfig arch_lbr "
+    "ibt flush_l1d arch_capabilities spec_ctrl intel_stibp sev sev_es sev_snp debug_swap";
 
 struct ArmCore {
   unsigned long implementer, part;

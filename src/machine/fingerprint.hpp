@@ -34,7 +34,9 @@ struct Difference {
 [[nodiscard]] std::vector<Difference> differences(const Machine& first, const Machine& second);
 
 /// Whether the fingerprint came from /proc/cpuinfo or lscpu text, which is silent on GPUs and settings.
-[[nodiscard]] inline bool describes_cpu_only(const Machine& machine) { return machine.kernel.empty() && machine.gpus.empty() && machine.settings.empty(); }
+[[nodiscard]] inline bool describes_cpu_only(const Machine& machine) {
+  return machine.kernel.empty() && machine.gpus.empty() && machine.settings.empty();
+}
 
 /// The model without its clock speed, trade marks and padding, which tools print in different ways.
 [[nodiscard]] std::string plain_model(std::string_view cpu);

@@ -53,7 +53,8 @@ void drop_unsaved_features(Machine& machine) {
   if ((cpuid(1)[CpuidBits::ecx] & bit_OSXSAVE) != 0) asm("xgetbv" : "=a"(saved), "=d"(high) : "c"(0));
   std::erase_if(machine.features, [&](const std::string& name) {
     unsigned needed = 0;
-    if (name.starts_with("avx") || name.starts_with("fma") || name.starts_with('v') || name == "f16c") needed = 0x6;
+    if (name.starts_with("avx") || name.starts_with("fma") || name == "vaes" || name == "vpclmulqdq" || name == "f16c")
+      needed = 0x6;
     if (name.starts_with("avx512") || name == "avx10") needed = 0xE6;
     if (name.starts_with("amx")) needed = 0x60000;
     return (saved & needed) != needed;

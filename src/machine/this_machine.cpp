@@ -136,7 +136,8 @@ std::string machine_summary() {
     return summary(machine);
   }();
   std::string line = hardware;
-  for (const auto& [key, value] : current_settings()) line.append(", ").append(key).append("=").append(printable(value));
+  for (const auto& [key, value] : current_settings())
+    line.append(", ").append(key).append("=").append(printable(value));
   return line;
 }
 

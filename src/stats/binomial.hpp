@@ -29,7 +29,8 @@ struct Interval {
 /// The exact one-sided bound: 0.058 for 50 clean trials, and 1 for none.
 [[nodiscard]] double rate_upper_bound(Tally tally, double confidence = 0.95);
 
-/// Fisher's exact one-sided test: the chance that `higher` gets this many of the failures or more, when both fail alike.
+/// Fisher's exact one-sided test: the chance that `higher` gets this many of the failures or more, when both fail
+/// alike.
 [[nodiscard]] double fisher_p(Tally higher, Tally lower);
 
 /// The logarithm of the chance that `a` gets exactly its share of the failures, when both fail alike. Its exponential

@@ -48,7 +48,8 @@ Finding gap_finding(const Gap& gap) {
 }
 
 std::string summary_of(const history::History& runs, const Counts& counts) {
-  const std::string made = fmt::format("{} of {}", count_of(std::ssize(runs.runs), "run"), count_of(counts.tests, "test"));
+  const std::string made =
+      fmt::format("{} of {}", count_of(std::ssize(runs.runs), "run"), count_of(counts.tests, "test"));
   if (counts.failed_runs > 0) return fmt::format("{} failed, among {}", count_of(counts.failed_runs, "run"), made);
   if (counts.tests == 0) return "no test ran, so nothing is shown";
   const std::string fewest = counts.fewest_runs < std::ssize(runs.runs) ? ", for the test that ran least," : "";
@@ -59,8 +60,8 @@ std::string summary_of(const history::History& runs, const Counts& counts) {
 void add_notes(const Job& job, const Counts& counts, int overlap, Report& report) {
   if (!counts.skipped.empty() && counts.tests > 0) {
     const std::size_t others = counts.skipped.size() - 1;
-    report.notes.push_back(
-        {"always skipped", fmt::format("{}{}", counts.skipped[0], others > 0 ? fmt::format(" and {} more", others) : "")});
+    report.notes.push_back({"always skipped", fmt::format("{}{}", counts.skipped[0],
+                                                          others > 0 ? fmt::format(" and {} more", others) : "")});
   }
   if (counts.failed_runs > 0 && overlap > 1) {
     report.notes.push_back({"overlap", fmt::format("{} ran at a time; if they share files, try --jobs 1", overlap)});
@@ -83,10 +84,11 @@ Report judge(const Job& job, const history::History& runs, std::span<const Gap> 
   if (counts.tests > 0) std::erase_if(report.findings, [](const Finding& found) { return found.kind == "never-ran"; });
   for (const Gap& gap : gaps) report.findings.push_back(gap_finding(gap));
   if (counts.tests == 0 && report.findings.empty()) {
-    report.findings.push_back({.kind = "never-ran",
-                               .subject = shell_join(job.command),
-                               .message = job.own_runs() == 0 ? "this shard has no run" : "ran no test; check its filter",
-                               .verdict = Verdict::inconclusive});
+    report.findings.push_back(
+        {.kind = "never-ran",
+         .subject = shell_join(job.command),
+         .message = job.own_runs() == 0 ? "this shard has no run" : "ran no test; check its filter",
+         .verdict = Verdict::inconclusive});
   }
   add_notes(job, counts, overlap, report);
   const bool clean = counts.failed_runs == 0;

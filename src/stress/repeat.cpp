@@ -55,8 +55,9 @@ class Runner {
   void run(std::int64_t number) {
     const std::filesystem::path told = folder_ / std::to_string(number);
     const std::int64_t start = history::microseconds_now();
-    process::SuiteRun result = suite_.run(
-        {.environment = {{machine_file_variable, told}, {"OPVET_RUN", std::to_string(number)}}, .timeout = timeout()});
+    process::SuiteRun result =
+        suite_.run({.environment = {{machine_file_variable, told}, {"OPVET_STRESS_RUN", std::to_string(number)}},
+                    .timeout = timeout()});
     throw_if_cancelled(result.process);
     Run run{.source = fmt::format("{}{}", job_.source_prefix(), number),
             .commit = job_.commit,

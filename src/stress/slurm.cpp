@@ -28,8 +28,9 @@ constexpr auto controller_patience = 10min;
 constexpr auto cancel_patience = 60s;
 
 std::string task_script(const Job& job, const Cluster& cluster) {
-  std::vector<std::string> options = {fmt::format("--runs={}", job.runs), fmt::format("--jobs={}", job.jobs.value_or(1)),
-                                      "--batch=" + job.batch, "--commit", job.commit};
+  std::vector<std::string> options = {fmt::format("--runs={}", job.runs),
+                                      fmt::format("--jobs={}", job.jobs.value_or(1)), "--batch=" + job.batch,
+                                      "--commit", job.commit};
   if (job.timeout) options.push_back(fmt::format("--timeout={}", *job.timeout));
   if (job.machine_file) options.push_back("--machine=" + *job.machine_file);
   const std::string files = shell_quote(cluster.folder.string()) + "/$SLURM_ARRAY_TASK_ID";
@@ -52,7 +53,8 @@ std::string submit(const Job& job, const Cluster& cluster) {
   const process::Result result = process::run({.arguments = arguments});
   const std::string_view id = split(split(trim(result.output), '\n').back(), ';').front();
   if (!result.succeeded() || id.empty() || id.find_first_not_of("0123456789") != std::string_view::npos) {
-    throw InputError("sbatch", fmt::format("did not take the job: {}", process::last_part(result.output + result.errors)));
+    throw InputError("sbatch",
+                     fmt::format("did not take the job: {}", process::last_part(result.output + result.errors)));
   }
   return std::string(id);
 }
@@ -93,11 +95,15 @@ class Watch {
  private:
   /// Counts the tasks that have not ended; empty when there are none, and nothing when Slurm does not answer.
   std::optional<std::string> look() {
-    const process::Result result =
-        process::run({.arguments = {"squeue", "--noheader", "--array", "--states=all", "--jobs=" + id_, "--format=%K %T %N"},
-                      .environment = {{"SQUEUE_PARTITION", {}}, {"SQUEUE_USERS", {}}, {"SQUEUE_ACCOUNT", {}}, {"SQUEUE_NAMES", {}}, {"SQUEUE_QOS", {}}},
-                      .timeout = 120,
-                      .output_limit = std::size_t{64} << 20});
+    const process::Result result = process::run(
+        {.arguments = {"squeue", "--noheader", "--array", "--states=all", "--jobs=" + id_, "--format=%K %T %N"},
+         .environment = {{"SQUEUE_PARTITION", {}},
+                         {"SQUEUE_USERS", {}},
+                         {"SQUEUE_ACCOUNT", {}},
+                         {"SQUEUE_NAMES", {}},
+                         {"SQUEUE_QOS", {}}},
+         .timeout = 120,
+         .output_limit = std::size_t{64} << 20});
     if (result.errors.find("Invalid job id") != std::string::npos) return "";
     if (!result.succeeded()) return {};
     constexpr std::string_view ended =
