@@ -42,7 +42,7 @@ void add_pair(Comparison& comparison, std::string_view name, const Array& actual
   const std::int64_t size = actual.view.size();
   if (size > std::int64_t{1} << 28) {
     options.progress = [calls = 0](std::int64_t /*done*/, std::int64_t /*total*/) mutable {
-      if (++calls % 1024 != 0) return;
+      if (++calls % 128 != 0) return;
       const nb::gil_scoped_acquire acquire;
       if (PyErr_CheckSignals() != 0) throw nb::python_error();
     };

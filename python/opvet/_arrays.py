@@ -98,8 +98,10 @@ def _torch_to_host(tensor: Any) -> tuple[Any, bool]:
         if type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
             raise TypeError(f"a {type(tensor).__name__} keeps its values elsewhere; pass a plain tensor")
         tensor = tensor.as_subclass(torch.Tensor)
-    if tensor.data_ptr() == 0:  # Autograd's zeros have no memory.
-        tensor = torch.empty(tensor.shape, dtype=tensor.dtype).copy_(tensor)
+    if tensor._is_zerotensor():  # Autograd's zeros have no memory.
+        tensor = torch.zeros((), dtype=tensor.dtype).expand(tensor.shape)
+    if tensor.numel() > 0 and tensor.untyped_storage().nbytes() == 0:
+        raise TypeError("the tensor's memory has been freed")
     if dtype_name(tensor.dtype) == "float4_e2m1fn_x2":
         return tensor.view(torch.uint8).contiguous(), True
     return tensor, False

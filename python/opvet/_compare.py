@@ -131,10 +131,9 @@ class _Walk:
             self._visit_children(path, actual, expected, depth)
         elif _is_sequence(actual) and _is_sequence(expected):
             self._visit_children(path, dict(enumerate(actual)), dict(enumerate(expected)), depth)
-        elif actual is None and expected is None:
-            self.comparison.add(path, True, True, _Rule(None, None, None, False, True, False, None, None))
         elif actual is None or expected is None:
-            self.comparison.add_missing(path, actual is None)
+            if actual is not expected:
+                self.comparison.add_missing(path, actual is None)
         else:
             try:
                 self._visit_leaves(path, actual, expected)

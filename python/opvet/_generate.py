@@ -30,6 +30,8 @@ def make_tensor(
     if not 0 <= operator.index(seed) < 2**64:
         raise ValueError(f"seed must be from 0 to 2**64 - 1, but got {seed}")
     sizes = [operator.index(size) for size in (shape if isinstance(shape, Iterable) else [shape])]
+    if not all(0 <= size < 2**62 for size in sizes):
+        raise ValueError(f"the shape {sizes} is negative or too large")
     return _core.make_tensor(sizes, dtype_name(dtype), int(seed), _bound(low), _bound(high), framework == "torch")
 
 

@@ -62,6 +62,11 @@ Run BlockJudge::slice(Run run, std::size_t first, std::size_t most) const {
           std::min(most, run.count - first)};
 }
 
+void BlockJudge::prefetch(Run run) const {
+  for (std::size_t at = 0; at < run.count * actual_width_; at += 64) __builtin_prefetch(run.actual + at);
+  for (std::size_t at = 0; at < run.count * expected_width_; at += 64) __builtin_prefetch(run.expected + at);
+}
+
 bool BlockJudge::passes_screen(Run run) const {
   const DType dtype = actual_dtype_;
   if (dtype != expected_dtype_) return false;
@@ -117,8 +122,10 @@ void BlockJudge::measure_errors() {
 /// Measures again what the vector loops cannot: integers that doubles round, and complex numbers that are not finite.
 void BlockJudge::mend_errors() {
   const bool integers = is_wide_integer(actual_dtype_) || is_wide_integer(expected_dtype_);
+  const Tolerance safe = integers ? Tolerance{-1, whole_limit / 2} : Tolerance{0, HUGE_VAL};
+  if (all_within(error_.data(), magnitude_.data(), padded(block_.count), std::array{safe, safe, safe})) return;
   for (std::size_t i = 0; i < block_.count; ++i) {
-    if (error_[i] + magnitude_[i] < (integers ? whole_limit / 2 : HUGE_VAL)) continue;
+    if (error_[i] < safe.atol + safe.rtol * magnitude_[i]) continue;
     const Number a = actual(i);
     const Number e = expected(i);
     if (is_same(a, e, rule_.equal_nan)) {
@@ -186,15 +193,20 @@ bool BlockJudge::is_wrong(std::size_t i) const {
          !is_finite(expected(i));
 }
 
-std::span<const std::uint16_t> BlockJudge::judge(Run block) {
+std::span<const Position> BlockJudge::judge(Run block) {
   block_ = block;
   measure_errors();
   measure_distances();
-  const std::size_t suspects =
-      find_suspects(distance_, magnitude_.data(), padded(block.count), lower_, positions_.data());
-  const auto end =
-      std::remove_if(positions_.begin(), positions_.begin() + suspects, [this](std::size_t i) { return !is_wrong(i); });
-  return {positions_.begin(), end};
+  const Suspects suspects =
+      find_suspects(distance_, magnitude_.data(), padded(block.count), lower_, upper_, positions_.data());
+  const std::span positions(positions_.data(), suspects.count);
+  if (suspects.all_wrong) return positions;
+  return {positions.begin(),
+          std::remove_if(positions.begin(), positions.end(), [this](Position i) { return !is_wrong(i); })};
+}
+
+bool BlockJudge::is_within(std::span<const Tolerance, 3> limits) const {
+  return all_within(distance_, magnitude_.data(), padded(block_.count), limits);
 }
 
 void BlockJudge::add_to(ErrorTotals& totals) {

@@ -31,14 +31,18 @@ class BlockJudge {
 
   [[nodiscard]] Run slice(Run run, std::size_t first, std::size_t most) const;
 
+  /// Asks the processor to start loading a run.
+  void prefetch(Run run) const;
+
   /// Takes a run of any length.
   [[nodiscard]] bool all_pass(Run run);
 
   /// Measures at most a block, and returns the positions that break the rule, in rising order.
-  std::span<const std::uint16_t> judge(Run block);
+  std::span<const Position> judge(Run block);
 
   // About the block judged last.
   void add_to(ErrorTotals& totals);
+  [[nodiscard]] bool is_within(std::span<const Tolerance, 3> limits) const;
   [[nodiscard]] Number actual(std::size_t i) const {
     return read_number(block_.actual + i * actual_width_, actual_dtype_);
   }
@@ -82,7 +86,7 @@ class BlockJudge {
   alignas(64) Measures error_;
   alignas(64) Measures magnitude_;
   alignas(64) Measures own_distance_;
-  std::array<std::uint16_t, block_size> positions_;
+  std::array<Position, block_size> positions_;
 };
 
 }  // namespace opvet

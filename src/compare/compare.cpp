@@ -49,40 +49,54 @@ Finding weak_finding(std::string message) {
   return {.kind = "weak", .message = std::move(message), .verdict = Verdict::inconclusive};
 }
 
-/// A default tolerance suits values near 1. If it would take zeros for these values, they are judged again on their own
-/// scale, and the finding says so if that fails.
-std::optional<Finding> find_empty_pass(const TensorView& actual, const TensorView& expected, const Rule& rule,
-                                       const CompareOptions& options) {
+/// A default atol suits values near 1. This is the rule for expected values of which the largest is given, if the
+/// default would take zeros for them.
+std::optional<Rule> rule_on_scale(const Rule& rule, DType dtype, double largest) {
   if (!rule.default_atol || rule.tolerance.atol == 0) return std::nullopt;
   const bool in_ulps = rule.kind == Rule::Kind::ulp;
-  const double step = float_format(coarser(actual.dtype, expected.dtype)).spacing_at(0);
-  const double about_zero = in_ulps ? 1.5 * step : rule.tolerance.atol / std::max(1 - rule.tolerance.rtol, 0.5);
-  // One large value settles it, and most tensors show one at once.
-  const std::int64_t size = expected.size();
-  for (std::int64_t index = 0; index < size; index += (size / 16) | 1) {
-    const Number number = number_at(expected, index);
-    if (is_finite(number) && std::abs(number.real) > about_zero) return std::nullopt;
-  }
-  const double largest = largest_magnitude(expected, options);
-  if (largest == 0 || largest > about_zero) return std::nullopt;
-
-  // Among the subnormals, one rounding is a whole step.
+  if (!in_ulps && largest * std::max(1 - rule.tolerance.rtol, 0.5) > rule.tolerance.atol) return std::nullopt;
+  const double step = float_format(dtype).spacing_at(0);
+  if (in_ulps && largest > step) return std::nullopt;
   Rule scaled = rule;
+  // Among the subnormals, one rounding is a whole step.
   scaled.tolerance.atol = in_ulps ? 0 : std::max(rule.tolerance.atol * largest, largest > 4 * step ? step : 0);
-  if (all_pass(actual, expected, scaled, options)) return std::nullopt;
+  return scaled;
+}
+
+/// The same from a glance at a few elements, which for most tensors shows at once that the default is sound. It is no
+/// looser than the rule for the true scale.
+std::optional<Rule> rule_at_a_glance(const Rule& rule, DType dtype, const TensorView& expected) {
+  const std::int64_t size = expected.size();
+  std::optional<Rule> scaled;
+  double largest = 0;
+  for (std::int64_t index = 0; index < size; index += (size / 16) | 1) {
+    if (const Number number = number_at(expected, index); is_finite(number))
+      largest = std::max(largest, std::abs(number.real));
+    if (scaled = rule_on_scale(rule, dtype, largest); !scaled) break;
+  }
+  return scaled;
+}
+
+/// For a pair that passes the rule: a finding if it does so only because its values are tiny.
+std::optional<Finding> find_empty_pass(const TensorView& actual, const TensorView& expected, const Rule& rule,
+                                       const CompareOptions& options) {
+  const DType dtype = coarser(actual.dtype, expected.dtype);
+  const double largest = largest_magnitude(expected, options);
+  const std::optional<Rule> scaled = rule_on_scale(rule, dtype, largest);
+  if (largest == 0 || !scaled || all_pass(actual, expected, *scaled, options)) return std::nullopt;
 
   Finding finding =
       weak_finding(fmt::format("the default tolerance ({}) would accept all zeros, as no expected value exceeds {:.3g}",
                                describe(rule), largest));
-  Finding closer = diagnose(actual, expected, scaled, options);
-  const double atol = in_ulps ? step : rule.tolerance.atol;
+  Finding closer = diagnose(actual, expected, *scaled, options);
+  const double atol = rule.kind == Rule::Kind::ulp ? float_format(dtype).spacing_at(0) : rule.tolerance.atol;
   finding.notes = {{"on that scale", std::move(closer.message)}};
   std::ranges::copy_if(closer.notes, std::back_inserter(finding.notes),
                        [](const Note& note) { return note.label == "compared" || note.label == "worst"; });
   finding.notes.push_back(
       {"to settle it",
        fmt::format("give atol={} if \"about zero\" was meant, or else an atol that suits the values", atol)});
-  finding.details = {{"atol", atol}, {"scaled_atol", scaled.tolerance.atol}, {"largest_expected", largest}};
+  finding.details = {{"atol", atol}, {"scaled_atol", scaled->tolerance.atol}, {"largest_expected", largest}};
   return finding;
 }
 
@@ -91,11 +105,15 @@ std::optional<Finding> judge_values(const TensorView& actual, const TensorView& 
   const StandardArithmetic arithmetic;
   const Rule rule = rule_for(options, actual.dtype, expected.dtype);
   if (actual.size() == 0) return std::nullopt;
-  if (!all_pass(actual, expected, rule, options)) return diagnose(actual, expected, rule, options);
+  const std::optional<Rule> stricter = rule_at_a_glance(rule, coarser(actual.dtype, expected.dtype), expected);
+  if (!all_pass(actual, expected, stricter.value_or(rule), options)) {
+    if (stricter && all_pass(actual, expected, rule, options)) return find_empty_pass(actual, expected, rule, options);
+    return diagnose(actual, expected, rule, options);
+  }
   if (std::isinf(options.rtol.value_or(0) + options.atol.value_or(0) + options.steps.value_or(0))) {
     return weak_finding("an infinite tolerance accepts any values");
   }
-  return find_empty_pass(actual, expected, rule, options);
+  return std::nullopt;
 }
 
 }  // namespace

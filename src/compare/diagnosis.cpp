@@ -8,7 +8,6 @@
 
 #include "compare/pattern.hpp"
 #include "compare/survey.hpp"
-#include "support/text.hpp"
 #include "tensor/convert.hpp"
 #include "tensor/float_format.hpp"
 
@@ -66,8 +65,8 @@ class Diagnosis {
   [[nodiscard]] bool is_whole() const { return dtype_ < DType::float4_e2m1fn; }
 
   [[nodiscard]] std::string show_element(std::int64_t index) const {
-    const std::string place = actual_.shape.empty() ? "" : to_string(unravel(index, actual_.shape)) + " is ";
-    return fmt::format("{}{}, expected {}", place, show(number_at(actual_, index), actual_.dtype),
+    const std::string place = actual_.shape.empty() ? "it" : to_string(unravel(index, actual_.shape));
+    return fmt::format("{} is {}, expected {}", place, show(number_at(actual_, index), actual_.dtype),
                        show(number_at(expected_, index), expected_.dtype));
   }
 
@@ -78,9 +77,10 @@ class Diagnosis {
                                 ? Tolerance{rule_.tolerance.atol * float_format(dtype_).epsilon(), 0}
                                 : rule_.tolerance;
     const std::optional<Pattern> pattern = find_pattern(actual_, expected_, found_, noise);
-    finding_.message =
-        fmt::format("{} of {} {} ({:.3g}%){}", count, count_of(actual_.size(), "element"),
-                    count == 1 ? "differs" : "differ", share, pattern ? ": " + pattern->description : "");
+    finding_.message = actual_.size() == 1 ? "the value differs"
+                                           : fmt::format("{} of {} elements {} ({:.3g}%)", count, actual_.size(),
+                                                         count == 1 ? "differs" : "differ", share);
+    if (pattern) finding_.message += ": " + pattern->description;
     detail("mismatches", count);
     detail("elements", actual_.size());
     detail("pattern", pattern ? Value(pattern->name) : Value());
@@ -142,7 +142,7 @@ class Diagnosis {
     detail("sqnr_db", std::isfinite(sqnr) ? Value(sqnr) : Value());
     if (found_.worst.empty() || dtype_ == DType::boolean) return;
     std::string text = fmt::format("max error {:.3g}", totals.max_error);
-    if (!is_whole()) text += fmt::format(", max {:.10g} ULP", totals.max_ulps);
+    if (!is_whole()) text += fmt::format(", max {:.{}g} ULP", totals.max_ulps, totals.max_ulps < 1e6 ? 6 : 3);
     if (std::isfinite(sqnr)) text += fmt::format(", SQNR {:.1f} dB", sqnr);
     note("overall", std::move(text));
   }
@@ -162,7 +162,8 @@ class Diagnosis {
     if (!possible || dtype_ == DType::boolean) return;
     if (rule_.kind == Rule::Kind::ulp) return note("would pass", fmt::format("with ulp={}", found_.needed.atol));
     if (rule_.step > 0)
-      return note("would pass", fmt::format("with steps={}", std::ceil(found_.needed.atol / rule_.step)));
+      return note("would pass", fmt::format("with steps={}",
+                                            std::ceil(found_.needed.atol / rule_.step / (1 + rule_.tolerance.rtol))));
     std::string text = fmt::format("with rtol={}, atol={}", rule_.tolerance.rtol, atol);
     if (rtol < 1) text += fmt::format(" or with rtol={}, atol={}", rtol, rule_.tolerance.atol);
     note("would pass", std::move(text));

@@ -15,6 +15,12 @@ namespace opvet {
 
 using Complex = std::complex<double>;
 
+/// Mixes the bits of a number.
+[[nodiscard]] inline std::uint64_t scramble(std::uint64_t x) {
+  x *= 0x9E3779B97F4A7C15;
+  return (x ^ x >> 32) * 0xD6E8FEB86659FD93;
+}
+
 struct Probe {
   std::int64_t index;
   Complex actual;

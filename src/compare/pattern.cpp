@@ -20,8 +20,6 @@ double log_chance(double count, double volume, double size) {
   return log_factorial(volume) - log_factorial(volume - count) - log_factorial(size) + log_factorial(size - count);
 }
 
-bool all_zero(const Survey& found) { return found.zeros == found.where.count(); }
-
 /// The wrong elements fill the end of one axis. Some may be right by luck, as where zeros were expected.
 std::optional<Pattern> find_tail(const Evidence& evidence) {
   const Shape& shape = evidence.actual.shape;
@@ -38,13 +36,13 @@ std::optional<Pattern> find_tail(const Evidence& evidence) {
     const bool reaches_end =
         unreached == 0 ||
         static_cast<double>(unreached) <= std::min(4 * (volume / count - 1), 0.2 * static_cast<double>(length));
-    const bool full = count == volume && (2 * volume <= size || 2 * count <= size) && size >= 4;
+    const bool full = count == volume && 2 * volume <= size && size >= 4;
     const bool dense = 4 * count >= volume && log_chance(count, volume, size) < std::log(1e-4);
     if (volume >= best_volume || !reaches_end || !(full || dense)) continue;
     best_volume = volume;
+    const std::string_view state = evidence.found.all_zero ? "holds zeros" : "is wrong";
     best = {"tail",
-            fmt::format("only the last {} of {} along axis {}, from index {} on{}", length, shape[axis], axis, start,
-                        all_zero(evidence.found) ? ", and they are zeros" : ""),
+            fmt::format("the tail of axis {}, from {} of {}, {}", axis, start, shape[axis], state),
             {{"axis", axis}, {"start", start}}};
   }
   return best;
@@ -71,9 +69,9 @@ std::optional<Pattern> find_block(const Evidence& evidence) {
       log_places + log_chance(count, volume, static_cast<double>(evidence.actual.size())) > std::log(2e-3)) {
     return std::nullopt;
   }
-  const bool zeros = all_zero(evidence.found);
+  const bool zeros = evidence.found.all_zero;
   return Pattern{zeros ? "zeros" : "tail",
-                 fmt::format("only the block [{}]{}", fmt::join(ranges, ", "), zeros ? ", which holds zeros" : ""),
+                 fmt::format("the block [{}] {}", fmt::join(ranges, ", "), zeros ? "holds zeros" : "is wrong"),
                  {{"first", where.first()}, {"last", where.last()}}};
 }
 
@@ -86,7 +84,7 @@ std::optional<Pattern> find_non_finite(const Evidence& evidence) {
 std::optional<Pattern> find_nothing_but_zeros(const Evidence& evidence) {
   const auto is_zero = [](const Probe& probe) { return probe.actual == 0.0; };
   const auto expects_zero = [](const Probe& probe) { return probe.expected == 0.0; };
-  if (evidence.actual.size() < 2 || !all_zero(evidence.found) || !std::ranges::all_of(evidence.anywhere(), is_zero) ||
+  if (evidence.actual.size() < 2 || !evidence.found.all_zero || !std::ranges::all_of(evidence.anywhere(), is_zero) ||
       std::ranges::all_of(evidence.wrong(), expects_zero)) {
     return std::nullopt;
   }
@@ -95,7 +93,7 @@ std::optional<Pattern> find_nothing_but_zeros(const Evidence& evidence) {
 
 std::optional<Pattern> find_stray_zeros(const Evidence& evidence) {
   const auto expects_value = [](const Probe& probe) { return probe.expected != 0.0; };
-  if (evidence.found.where.count() < 3 || !all_zero(evidence.found) || evidence.actual.dtype == DType::boolean ||
+  if (evidence.found.where.count() < 3 || !evidence.found.all_zero || evidence.actual.dtype == DType::boolean ||
       !std::ranges::all_of(evidence.wrong(), expects_value)) {
     return std::nullopt;
   }
@@ -108,7 +106,7 @@ Survey survey_of_mask(const TensorView& actual, const TensorView& expected, std:
   const TensorView mask(wrong.data(), actual.shape);
   const Tiling tiling(mask, mask);
   TileReader reader(tiling, mask);
-  std::array<std::uint16_t, batch> positions;
+  std::array<Position, batch> positions;
   std::array<std::int64_t, batch> indices;
   for (std::int64_t number = 0; number < tiling.count(); ++number) {
     const Tile tile = tiling.tile(number);
@@ -121,7 +119,7 @@ Survey survey_of_mask(const TensorView& actual, const TensorView& expected, std:
       found.where.add(tiling, tile, start, std::span(positions).first(count), indices.data());
       for (const std::int64_t index : std::span(indices).first(count)) {
         const Number value = number_at(actual, index);
-        found.zeros += is_same(value, {}, false) ? 1 : 0;
+        found.all_zero = found.all_zero && is_same(value, {}, false);
         found.non_finite += is_finite(value) && is_finite(number_at(expected, index)) ? 0 : 1;
       }
     }

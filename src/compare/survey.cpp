@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <limits>
 #include <tuple>
 
 #include "compare/block.hpp"
@@ -29,27 +30,36 @@ class Pass {
   /// Calls `visit(thread, judge, tile, run)` for each tile until one call returns false. Returns whether none did.
   template <class Visit>
   bool run(const Visit& visit) const {
-    TaskQueue tiles(tiling_.count());
+    // A thread takes neighbouring tiles, which keeps the processor's prefetching going.
+    const std::int64_t batch = std::clamp<std::int64_t>(tiling_.count() / (8 * threads_), 1, 8);
+    TaskQueue batches((tiling_.count() + batch - 1) / batch);
     std::atomic<bool> completed = true;
     const auto work = [&](int thread) {
       BlockJudge judge(rule_, actual_.dtype, expected_.dtype);
       TileReader actual(tiling_, actual_);
       TileReader expected(tiling_, expected_);
-      while (const auto number = tiles.take()) {
-        const Tile tile = tiling_.tile(*number);
-        if (!visit(thread, judge, tile, Run{actual.read(tile), expected.read(tile), tile.size})) {
+      while (const auto task = batches.take()) {
+        const std::int64_t end = std::min((*task + 1) * batch, tiling_.count());
+        for (std::int64_t number = *task * batch; number < end; ++number) {
+          const Tile tile = tiling_.tile(number);
+          if (visit(thread, judge, tile, Run{actual.read(tile), expected.read(tile), tile.size})) continue;
           completed = false;
-          tiles.cancel();
+          return batches.cancel();
         }
-        if (thread == 0 && options_.progress)
-          options_.progress(actual_.size() / tiling_.count() * (*number + 1), actual_.size());
+        if (thread == 0) report_progress(end);
       }
     };
-    run_threads(threads_, tiles, std::cref(work));
+    run_threads(threads_, batches, std::cref(work));
     return completed;
   }
 
  private:
+  void report_progress(std::int64_t tiles) const {
+    if (!options_.progress) return;
+    const std::int64_t size = actual_.size();
+    options_.progress(tiles == tiling_.count() ? size : size / tiling_.count() * tiles, size);
+  }
+
   const TensorView& actual_;
   const TensorView& expected_;
   const Rule& rule_;
@@ -88,35 +98,37 @@ bool note_non_finite(Survey& found, Number actual, Number expected, std::int64_t
   return true;
 }
 
-/// Divides only for an element that may set a record.
-void note_wrong(Survey& found, const BlockJudge& judge, Tolerance tolerance, std::span<const std::uint16_t> positions,
-                const std::int64_t* indices) {
+/// An element within these three changes neither the list of the worst nor the tolerances needed.
+std::array<Tolerance, 3> records(const Survey& found, Tolerance rule) {
   constexpr double nearly = 1 - 0x1p-40;
-  const auto to_beat = [&] { return found.worst.size() < worst_kept ? 0 : found.worst.back().ratio * nearly; };
-  double ratio = to_beat();
-  Tolerance needed = found.needed;
-  std::int64_t zeros = 0;
+  Tolerance listed;
+  if (found.worst.size() == worst_kept) {
+    const auto [index, distance, ratio] = found.worst.back();
+    if (std::isfinite(ratio)) listed = {rule.rtol * ratio * nearly, rule.atol * ratio * nearly};
+    if (rule.rtol == 0) listed.atol = distance * nearly;
+  }
+  const double rtol = std::min(found.needed.rtol, std::numeric_limits<double>::max());
+  const double atol_at_zero = std::isinf(found.needed.rtol) ? HUGE_VAL : rule.atol * nearly;
+  return {listed, {rule.rtol * nearly, found.needed.atol * nearly}, {rtol * nearly, atol_at_zero}};
+}
+
+void note_wrong(Survey& found, const BlockJudge& judge, Tolerance rule, std::span<const Position> positions,
+                const std::int64_t* indices) {
+  found.all_zero =
+      found.all_zero && std::ranges::all_of(positions, [&](Position i) { return judge.actual_is_zero(i); });
+  if (judge.is_within(records(found, rule))) return;
   for (std::size_t k = 0; k < positions.size(); ++k) {
-    const std::size_t i = positions[k];
-    double distance = judge.distance(i);
-    zeros += judge.actual_is_zero(i) ? 1 : 0;
+    double distance = judge.distance(positions[k]);
     if (!std::isfinite(distance)) {
-      if (note_non_finite(found, judge.actual(i), judge.expected(i), indices[k])) continue;
+      if (note_non_finite(found, judge.actual(positions[k]), judge.expected(positions[k]), indices[k])) continue;
       distance = HUGE_VAL;
     }
-    const double magnitude = judge.magnitude(i);
-    const double relative = tolerance.rtol * magnitude;
-    needed.atol = std::max(needed.atol, distance - relative);
-    if (distance - tolerance.atol > needed.rtol * nearly * magnitude) {
-      needed.rtol = std::max(needed.rtol, (distance - tolerance.atol) / magnitude);
-    }
-    if (!(distance < ratio * (tolerance.atol + relative))) {
-      rank(found.worst, {indices[k], distance, std::fmin(distance / (tolerance.atol + relative), HUGE_VAL)});
-      ratio = to_beat();
-    }
+    const double magnitude = judge.magnitude(positions[k]);
+    const double rtol = (distance - rule.atol) / magnitude;
+    const double ratio = distance / (rule.atol + rule.rtol * magnitude);
+    found.needed = {std::max(found.needed.rtol, rtol), std::max(found.needed.atol, distance - rule.rtol * magnitude)};
+    rank(found.worst, {indices[k], distance, std::isnan(ratio) ? HUGE_VAL : ratio});
   }
-  found.needed = needed;
-  found.zeros += zeros;
 }
 
 void merge(Survey& into, const Survey& part) {
@@ -131,7 +143,7 @@ void merge(Survey& into, const Survey& part) {
   into.first_non_finite = std::min(into.first_non_finite, part.first_non_finite);
   into.actual = {into.actual.nan + part.actual.nan, into.actual.infinite + part.actual.infinite};
   into.expected = {into.expected.nan + part.expected.nan, into.expected.infinite + part.expected.infinite};
-  into.zeros += part.zeros;
+  into.all_zero = into.all_zero && part.all_zero;
   into.needed = {std::max(into.needed.rtol, part.needed.rtol), std::max(into.needed.atol, part.needed.atol)};
 }
 
@@ -168,7 +180,8 @@ Survey survey(const TensorView& actual, const TensorView& expected, const Rule& 
     Survey& found = parts[thread].found;
     std::array<std::int64_t, BlockJudge::block_size> indices;
     for (std::size_t start = 0; start < run.count; start += BlockJudge::block_size) {
-      const std::span<const std::uint16_t> wrong = judge.judge(judge.slice(run, start, BlockJudge::block_size));
+      const std::span<const Position> wrong = judge.judge(judge.slice(run, start, BlockJudge::block_size));
+      judge.prefetch(judge.slice(run, std::min(start + BlockJudge::block_size, run.count), BlockJudge::block_size));
       judge.add_to(found.totals);
       if (wrong.empty()) continue;
       found.where.add(pass.tiling(), tile, start, wrong, indices.data());

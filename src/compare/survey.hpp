@@ -43,8 +43,8 @@ struct Survey {
   std::int64_t first_non_finite = INT64_MAX;
   SpecialCounts actual;
   SpecialCounts expected;
-  std::int64_t zeros = 0;  ///< In the actual tensor.
-  Tolerance needed;        ///< Each would let the finite ones pass, with the rule's other one.
+  bool all_zero = true;  ///< In the actual tensor.
+  Tolerance needed;      ///< Each would let the finite ones pass, with the rule's other one.
 };
 
 [[nodiscard]] Survey survey(const TensorView& actual, const TensorView& expected, const Rule& rule,

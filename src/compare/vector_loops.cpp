@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstring>
 #include <limits>
 
 #include "tensor/simd_targets.hpp"
@@ -121,15 +122,28 @@ void complex_errors(const double* actual, const double* expected, std::size_t co
   }
 }
 
+/// ulp_distance in vectors.
 template <class Bits>
 void ulps_as(const void* actual, const void* expected, std::uint64_t sign_bit, std::size_t count, double* ulps) {
-  using Stored [[gnu::may_alias]] = Bits;
-  using Wide = std::conditional_t<sizeof(Bits) == 8, Bits, std::uint32_t>;
-  const auto* a = static_cast<const Stored*>(actual);
-  const auto* e = static_cast<const Stored*>(expected);
-  const auto sign = static_cast<Wide>(sign_bit);
-  for_each_lane(count,
-                [=](std::size_t i) HWY_ATTR { ulps[i] = static_cast<double>(ulp_distance<Wide>(a[i], e[i], sign)); });
+  for_each_vector<double>(count, [=](auto d, std::size_t i) HWY_ATTR {
+    const hn::RebindToUnsigned<decltype(d)> du;
+    const auto sign = hn::Set(du, sign_bit);
+    const auto magnitude = hn::Set(du, sign_bit - 1);
+    const auto a = load_bits(du, static_cast<const Bits*>(actual) + i);
+    const auto e = load_bits(du, static_cast<const Bits*>(expected) + i);
+    const auto difference = hn::Sub(hn::And(a, magnitude), hn::And(e, magnitude));
+    const auto gap = hn::BitCast(du, hn::Abs(hn::BitCast(hn::RebindToSigned<decltype(d)>(), difference)));
+    const auto distance =
+        hn::IfThenElse(hn::TestBit(hn::Xor(a, e), sign), hn::Add(hn::And(a, magnitude), hn::And(e, magnitude)), gap);
+    const auto whole = hn::Set(d, 0x1p52);
+    const auto exactly = [&](auto small) HWY_ATTR { return hn::Sub(hn::Or(hn::BitCast(d, small), whole), whole); };
+    if constexpr (sizeof(Bits) < 8) {
+      hn::StoreU(exactly(distance), d, ulps + i);
+    } else {
+      const auto low = exactly(hn::And(distance, hn::Set(du, 0xFFFFFFFF)));
+      hn::StoreU(hn::MulAdd(exactly(hn::ShiftRight<32>(distance)), hn::Set(d, 0x1p32), low), d, ulps + i);
+    }
+  });
 }
 
 void ulp_errors(const void* actual, const void* expected, std::size_t width, std::uint64_t sign_bit, std::size_t count,
@@ -148,23 +162,69 @@ void finite_ulps(const double* error, const double* ulps, std::size_t count, dou
   }
 }
 
-std::size_t suspects(const double* distance, const double* magnitude, std::size_t count, Tolerance lower,
-                     std::uint16_t* positions) {
-  const Vector rtol = hn::Set(doubles, lower.rtol);
-  const Vector atol = hn::Set(doubles, lower.atol);
-  std::size_t found = 0;
-  for (std::size_t first = 0; first < count; first += 64) {
-    std::uint64_t bits = 0;
-    for (std::size_t i = 0; i < 64 && first + i < count; i += hn::Lanes(doubles)) {
-      const Vector bound = hn::MulAdd(hn::Load(doubles, magnitude + first + i), rtol, atol);
-      const Vector held = hn::Min(hn::Max(bound, hn::Zero(doubles)), hn::Set(doubles, largest / 2));
-      std::array<std::uint8_t, 8> mask;
-      hn::StoreMaskBits(doubles, hn::Not(hn::Le(hn::Load(doubles, distance + first + i), held)), mask.data());
-      bits |= std::uint64_t{mask[0]} << i;
-    }
-    for (; bits != 0; bits &= bits - 1) positions[found++] = first + std::countr_zero(bits);
+using EightPositions = Position __attribute__((vector_size(16)));
+
+/// The set bits of each byte. Listing by table takes no branch that depends on the data.
+constexpr auto set_bits = [] {
+  std::array<std::array<Position, 8>, 256> table{};
+  for (unsigned byte = 0; byte < table.size(); ++byte) {
+    for (unsigned rest = byte, i = 0; rest != 0; rest &= rest - 1) table[byte][i++] = std::countr_zero(rest);
   }
-  return found;
+  return table;
+}();
+
+/// A tolerance in vectors.
+struct Bound {
+  HWY_INLINE explicit Bound(Tolerance tolerance)
+      : rtol(hn::Set(doubles, tolerance.rtol)), atol(hn::Set(doubles, tolerance.atol)) {}
+  [[nodiscard]] HWY_INLINE Vector at(Vector magnitude) const { return hn::MulAdd(magnitude, rtol, atol); }
+
+  Vector rtol;
+  Vector atol;
+};
+
+Suspects suspects(const double* distance, const double* magnitude, std::size_t count, Tolerance lower, Tolerance upper,
+                  Position* positions) {
+  const Bound low(lower);
+  const Bound high(upper);
+  auto doubtful = hn::FirstN(doubles, 0);
+  std::size_t found = 0;
+  EightPositions first = {};
+  for (std::size_t group = 0; group < count; group += 8, first += 8) {
+    unsigned bits = 0;
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < 8; i += hn::Lanes(doubles)) {
+      const Vector size = hn::Load(doubles, magnitude + group + i);
+      const Vector off = hn::Load(doubles, distance + group + i);
+      const auto suspect =
+          hn::Not(hn::Le(off, hn::Min(hn::Max(low.at(size), hn::Zero(doubles)), hn::Set(doubles, largest / 2))));
+      doubtful = hn::Or(doubtful, hn::AndNot(hn::And(hn::Gt(off, high.at(size)), finite(off)), suspect));
+      std::array<std::uint8_t, 8> mask;
+      hn::StoreMaskBits(doubles, suspect, mask.data());
+      bits |= unsigned{mask[0]} << i;
+    }
+    EightPositions listed;
+    std::memcpy(&listed, set_bits[bits].data(), sizeof(listed));
+    listed += first;
+    std::memcpy(positions + found, &listed, sizeof(listed));
+    found += std::popcount(bits);
+  }
+  return {found, hn::AllFalse(doubles, doubtful)};
+}
+
+bool all_below(const double* distance, const double* magnitude, std::size_t count,
+               std::span<const Tolerance, 3> limits) {
+  const Bound first(limits[0]);
+  const Bound second(limits[1]);
+  const Bound third(limits[2]);
+  auto all = hn::FirstN(doubles, hn::Lanes(doubles));
+  for (std::size_t i = 0; i < count; i += hn::Lanes(doubles)) {
+    const Vector size = hn::Load(doubles, magnitude + i);
+    const Vector limit =
+        hn::Min(hn::Min(first.at(size), second.at(size)), hn::Min(third.at(size), hn::Set(doubles, largest)));
+    all = hn::And(all, hn::Le(hn::Load(doubles, distance + i), limit));
+  }
+  return hn::AllTrue(doubles, all);
 }
 
 void totals_of(const double* error, const double* magnitude, const double* ulps, std::size_t count,
@@ -204,6 +264,7 @@ HWY_EXPORT(complex_errors);
 HWY_EXPORT(ulp_errors);
 HWY_EXPORT(finite_ulps);
 HWY_EXPORT(suspects);
+HWY_EXPORT(all_below);
 HWY_EXPORT(totals_of);
 
 }  // namespace
@@ -237,9 +298,14 @@ void ulps_where_finite(const double* error, const double* ulps, std::size_t coun
   HWY_DYNAMIC_DISPATCH(finite_ulps)(error, ulps, count, distance);
 }
 
-std::size_t find_suspects(const double* distance, const double* magnitude, std::size_t count, Tolerance lower,
-                          std::uint16_t* positions) {
-  return HWY_DYNAMIC_DISPATCH(suspects)(distance, magnitude, count, lower, positions);
+Suspects find_suspects(const double* distance, const double* magnitude, std::size_t count, Tolerance lower,
+                       Tolerance upper, Position* positions) {
+  return HWY_DYNAMIC_DISPATCH(suspects)(distance, magnitude, count, lower, upper, positions);
+}
+
+bool all_within(const double* distance, const double* magnitude, std::size_t count,
+                std::span<const Tolerance, 3> limits) {
+  return HWY_DYNAMIC_DISPATCH(all_below)(distance, magnitude, count, limits);
 }
 
 void add_to_totals(const double* error, const double* magnitude, const double* ulps, std::size_t count,

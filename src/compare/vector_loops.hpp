@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "compare/element.hpp"
 #include "opvet/dtype.hpp"
@@ -36,9 +37,21 @@ void measure_ulps(const void* actual, const void* expected, std::size_t width, s
 /// The ULPs where the error is finite and not 0, and elsewhere the error.
 void ulps_where_finite(const double* error, const double* ulps, std::size_t count, double* distance);
 
-/// Lists the positions whose distance is not within `lower`, in rising order, and returns how many there are.
-std::size_t find_suspects(const double* distance, const double* magnitude, std::size_t count, Tolerance lower,
-                          std::uint16_t* positions);
+/// The number of an element within a block.
+using Position = std::uint16_t;
+
+struct Suspects {
+  std::size_t count;
+  bool all_wrong;  ///< Each has a finite distance beyond `upper`.
+};
+
+/// Lists the positions whose distance is not within `lower`, in rising order.
+Suspects find_suspects(const double* distance, const double* magnitude, std::size_t count, Tolerance lower,
+                       Tolerance upper, Position* positions);
+
+/// Whether every distance is finite and, but for rounding, within all three limits.
+[[nodiscard]] bool all_within(const double* distance, const double* magnitude, std::size_t count,
+                              std::span<const Tolerance, 3> limits);
 
 /// Over the elements whose error is finite.
 struct ErrorTotals {

@@ -23,6 +23,9 @@ std::int64_t divide(std::int64_t number, double inverse) {
   return static_cast<std::int64_t>((static_cast<double>(number) + 0.5) * inverse);
 }
 
+/// Multiples of the golden ratio, whose smallest values are spread evenly over any range of indices.
+std::uint64_t lot(std::int64_t index) { return static_cast<std::uint64_t>(index) * 0x9E3779B97F4A7C15; }
+
 }  // namespace
 
 Whereabouts::Scale::Scale(std::int64_t length, std::int64_t most_cells)
@@ -35,15 +38,16 @@ Whereabouts::Whereabouts(const Shape& shape)
     : first_(shape),
       last_(shape.size()),
       across_(last_long_axis(shape), map_width),
-      down_(element_count(shape) / across_.length, map_height) {
+      down_(element_count(shape) / across_.length, map_height),
+      a_row_(1 / static_cast<double>(across_.length)) {
   for (std::int64_t& index : first_) --index;
 }
 
-void Whereabouts::add(const Tiling& tiling, const Tile& tile, std::size_t start,
-                      std::span<const std::uint16_t> positions, std::int64_t* indices) {
+void Whereabouts::add(const Tiling& tiling, const Tile& tile, std::size_t start, std::span<const Position> positions,
+                      std::int64_t* indices) {
   const std::span<const Tiling::Axis> axes = tiling.axes();
   count_ += std::ssize(positions);
-  if (axes.empty()) return add_row(0, 0, positions, indices);
+  if (axes.empty()) return add_row(0, 1, positions, indices);
   const auto cover = [this](const Tiling::Axis& axis, std::int64_t low, std::int64_t high) {
     first_[axis.number] = std::min(first_[axis.number], low);
     last_[axis.number] = std::max(last_[axis.number], high);
@@ -72,38 +76,33 @@ void Whereabouts::add(const Tiling& tiling, const Tile& tile, std::size_t start,
   }
 }
 
-void Whereabouts::add_row(std::int64_t origin, std::int64_t step, std::span<const std::uint16_t> positions,
+void Whereabouts::add_row(std::int64_t origin, std::int64_t step, std::span<const Position> positions,
                           std::int64_t* indices) {
-  const double a_row = 1 / static_cast<double>(across_.length);
-  const auto cell_of = [&](std::int64_t index) {
-    const std::int64_t row = divide(index, a_row);
-    return divide(row, down_.inverse) * map_width + divide(index - row * across_.length, across_.inverse);
-  };
-  for (std::size_t i = 0; i < positions.size(); ++i) {
-    indices[i] = origin + positions[i] * step;
-    if (scramble(indices[i]) > hash_limit_) continue;
-    sample_.push_back(indices[i]);
+  // The row runs either across the map or down it.
+  const std::int64_t start = origin + positions[0] * step;
+  const std::int64_t row = divide(start, a_row_);
+  const std::int64_t column = start - row * across_.length;
+  const bool across = step == 1;
+  std::int64_t* const line = &cells_[across ? divide(row, down_.inverse) * map_width : divide(column, across_.inverse)];
+  const std::int64_t cell_step = across ? 1 : map_width;
+  const double inverse = across ? across_.inverse : down_.inverse;
+  const std::int64_t pace = across ? 1 : step / across_.length;
+  const std::int64_t at_zero = (across ? column : row) - positions[0] * pace;
+  std::uint64_t limit = lot_limit_;
+  for (const std::int64_t position : positions) {
+    ++line[divide(at_zero + position * pace, inverse) * cell_step];
+    const std::int64_t index = *indices++ = origin + position * step;
+    if (lot(index) > limit) continue;
+    sample_.push_back(index);
     if (sample_.size() >= 2 * sample_size) trim_sample();
-  }
-  // Along a row the cell's number never falls, so whatever lies between two elements of one cell is in it too.
-  constexpr std::size_t leap = 8;
-  for (std::size_t i = 0; i < positions.size();) {
-    const std::int64_t cell = cell_of(indices[i]);
-    std::size_t end = std::min(i + leap, positions.size());
-    if (end == i + 1 || cell_of(indices[end - 1]) == cell) {
-      cells_[cell] += static_cast<std::int64_t>(end - i);
-    } else {
-      for (std::size_t j = i; j < end; ++j) ++cells_[cell_of(indices[j])];
-    }
-    i = end;
+    limit = lot_limit_;
   }
 }
 
 void Whereabouts::trim_sample() {
   if (sample_.size() <= sample_size) return;
-  std::ranges::nth_element(sample_, sample_.begin() + sample_size, {},
-                           [](std::int64_t index) { return scramble(index); });
-  hash_limit_ = scramble(sample_[sample_size]);
+  std::ranges::nth_element(sample_, sample_.begin() + sample_size, {}, lot);
+  lot_limit_ = lot(sample_[sample_size]);
   sample_.resize(sample_size);
 }
 
@@ -119,7 +118,7 @@ void Whereabouts::merge(const Whereabouts& other) {
 
 std::vector<std::int64_t> Whereabouts::sample() const {
   std::vector<std::int64_t> indices = sample_;
-  std::ranges::sort(indices, {}, [](std::int64_t index) { return scramble(index); });
+  std::ranges::sort(indices, {}, lot);
   indices.resize(std::min(indices.size(), sample_size));
   return indices;
 }

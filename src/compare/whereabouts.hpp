@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "compare/tiling.hpp"
+#include "compare/vector_loops.hpp"
 
 namespace opvet {
 
@@ -18,7 +19,7 @@ class Whereabouts {
   explicit Whereabouts(const Shape& shape);
 
   /// Adds elements of a tile, numbered `start` + position in rising order, and writes their indices.
-  void add(const Tiling& tiling, const Tile& tile, std::size_t start, std::span<const std::uint16_t> positions,
+  void add(const Tiling& tiling, const Tile& tile, std::size_t start, std::span<const Position> positions,
            std::int64_t* indices);
   void merge(const Whereabouts& other);
 
@@ -49,7 +50,7 @@ class Whereabouts {
     double inverse;
   };
 
-  void add_row(std::int64_t origin, std::int64_t step, std::span<const std::uint16_t> positions, std::int64_t* indices);
+  void add_row(std::int64_t origin, std::int64_t step, std::span<const Position> positions, std::int64_t* indices);
   void trim_sample();
 
   std::int64_t count_ = 0;
@@ -57,18 +58,13 @@ class Whereabouts {
   Shape last_;
   Scale across_;
   Scale down_;
+  double a_row_;  ///< The inverse of a row's length.
   std::array<std::int64_t, map_width * map_height> cells_{};
 
-  /// The sample is the elements with the smallest hashes.
+  /// The sample is the elements with the smallest lots.
   std::vector<std::int64_t> sample_;
-  std::uint64_t hash_limit_ = UINT64_MAX;
+  std::uint64_t lot_limit_ = UINT64_MAX;
 };
-
-/// Mixes the bits of a number. No two numbers share a result.
-[[nodiscard]] inline std::uint64_t scramble(std::uint64_t x) {
-  x *= 0x9E3779B97F4A7C15;
-  return (x ^ x >> 32) * 0xD6E8FEB86659FD93;
-}
 
 /// The index along each axis.
 [[nodiscard]] Shape unravel(std::int64_t index, const Shape& shape);

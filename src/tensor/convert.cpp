@@ -26,13 +26,10 @@ void cast_all(const void* from, std::size_t count, To* out) {
 
 template <class Half>
 void widen_halves(const void* from, std::size_t count, double* out) {
-  const hn::ScalableTag<double> wide;
-  const hn::Rebind<float, decltype(wide)> d;
-  const auto* halves = static_cast<const Half*>(from);
-  std::size_t i = 0;
-  for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d))
-    hn::StoreU(hn::PromoteTo(wide, load(d, halves + i)), wide, out + i);
-  for (; i < count; ++i) out[i] = hn::GetLane(load(hn::CappedTag<float, 1>(), halves + i));
+  for_each_vector<double>(count, [=](auto d, std::size_t i) HWY_ATTR {
+    hn::StoreU(hn::PromoteTo(d, load(hn::Rebind<float, decltype(d)>(), static_cast<const Half*>(from) + i)), d,
+               out + i);
+  });
 }
 
 /// Returns false for the one-byte floats, which are looked up instead.
@@ -60,20 +57,24 @@ bool widen(const void* from, DType dtype, std::size_t count, double* out) {
 template <class Half>
 void narrow_to_halves(const double* values, std::size_t count, std::uint16_t* out) {
   constexpr detail::Minifloat format = Half::format();
-  constexpr int dropped = 52 - format.mantissa_bits;
-  constexpr std::int64_t smallest_normal = std::int64_t{1024 - format.bias} << 52;
-  constexpr std::int64_t infinity = std::int64_t{0x7FF} << 52;
-  for_each_lane(count, [=](std::size_t i) HWY_ATTR {
-    const auto bits = detail::bit_cast<std::int64_t>(values[i]);
-    const std::int64_t magnitude = bits & std::numeric_limits<std::int64_t>::max();
-    const std::int64_t bounded = HWY_MIN(magnitude, std::int64_t{1024 + format.bias} << 52);
-    const std::int64_t binade = HWY_MAX(bounded & infinity, smallest_normal);
+  constexpr unsigned dropped = 52 - format.mantissa_bits;
+  constexpr std::uint64_t smallest_normal = std::uint64_t{1024 - format.bias} << 52;
+  const double overflow = detail::power_of_two(format.bias + 1);
+  for_each_vector<double>(count, [=](auto d, std::size_t i) HWY_ATTR {
+    const hn::RebindToUnsigned<decltype(d)> du;
+    const hn::Rebind<std::uint16_t, decltype(d)> halves;
+    const auto value = hn::LoadU(d, values + i);
+    const auto bounded = hn::Min(hn::Abs(value), hn::Set(d, overflow));
+    const auto normal = hn::Max(bounded, hn::BitCast(d, hn::Set(du, smallest_normal)));
+    const auto binade = hn::And(hn::BitCast(du, normal), hn::Set(du, std::uint64_t{0x7FF} << 52));
     // Adding a number whose last place is the format's makes the hardware round there.
-    const std::int64_t anchor = binade + (std::int64_t{dropped} << 52);
-    const double sum = detail::bit_cast<double>(bounded) + detail::bit_cast<double>(anchor);
-    const std::int64_t pattern = detail::bit_cast<std::int64_t>(sum) - anchor + ((binade - smallest_normal) >> dropped);
-    const std::int64_t nan = (infinity - magnitude) >> 63;
-    out[i] = static_cast<std::uint16_t>(pattern | (nan & 0x7FFF) | (bits >> 48 & 0x8000 & ~nan));
+    const auto anchor = hn::Add(binade, hn::Set(du, std::uint64_t{dropped} << 52));
+    const auto significand = hn::Sub(hn::BitCast(du, hn::Add(bounded, hn::BitCast(d, anchor))), anchor);
+    const auto exponent = hn::ShiftRight<dropped>(hn::Sub(binade, hn::Set(du, smallest_normal)));
+    const auto sign = hn::ShiftLeft<15>(hn::ShiftRight<63>(hn::BitCast(du, value)));
+    const auto pattern = hn::IfThenElse(hn::RebindMask(du, hn::IsNaN(value)), hn::Set(du, 0x7FFF),
+                                        hn::Or(sign, hn::Add(significand, exponent)));
+    hn::StoreU(hn::TruncateTo(halves, pattern), halves, out + i);
   });
 }
 

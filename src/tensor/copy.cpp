@@ -44,17 +44,52 @@ void for_each_offset(Axes axes, std::int64_t from, std::int64_t to, const Visit&
   }
 }
 
-template <int Width>
-void copy_row(const Byte* from, Byte* to, CopyAxis row) {
-  if (row.from_stride == Width && row.to_stride == Width) {
-    std::memcpy(to, from, row.size * Width);
-    return;
+using Vector = Byte __attribute__((vector_size(16)));
+
+/// Fills whole vectors of a dense row from elements `Step` apart, and returns how many elements that was.
+template <int Width, int Step, int... I>
+std::int64_t copy_vectors(const Byte* from, Byte* to, std::int64_t size, std::integer_sequence<int, I...> /*bytes*/) {
+  constexpr int lanes = 16 / Width;
+  Vector values = {from[I % Width]...};
+  std::int64_t i = 0;
+  // The last element is left out, since the gap after it may not be there to read.
+  for (; i + lanes < size; i += lanes) {
+    if constexpr (Step == 2) {
+      Vector first, second;
+      std::memcpy(&first, from + 2 * i * Width, sizeof(Vector));
+      std::memcpy(&second, from + 2 * i * Width + sizeof(Vector), sizeof(Vector));
+      values = __builtin_shufflevector(first, second, (I / Width * 2 * Width + I % Width)...);
+    }
+    std::memcpy(to + i * Width, &values, sizeof(Vector));
   }
-#pragma GCC unroll 4
-  for (std::int64_t i = 0; i < row.size; ++i) std::memcpy(to + i * row.to_stride, from + i * row.from_stride, Width);
+  return i;
 }
 
-using Vector = Byte __attribute__((vector_size(16)));
+template <int Width>
+void copy_row(const Byte* from, Byte* to, CopyAxis row) {
+  constexpr std::make_integer_sequence<int, 16> bytes;
+  std::int64_t i = 0;
+  if (row.to_stride == Width) {
+    if (row.from_stride == Width) return static_cast<void>(std::memcpy(to, from, row.size * Width));
+    if (row.from_stride == 0) i = copy_vectors<Width, 0>(from, to, row.size, bytes);
+    if (row.from_stride == 2 * Width) i = copy_vectors<Width, 2>(from, to, row.size, bytes);
+  }
+#pragma GCC unroll 4
+  for (; i < row.size; ++i) std::memcpy(to + i * row.to_stride, from + i * row.from_stride, Width);
+}
+
+/// Copies dense rows of at most 2 * `Piece` bytes, each as two pieces that may overlap.
+template <int Piece>
+void copy_short_rows(const Byte* from, Byte* to, std::int64_t bytes, CopyAxis rows) {
+  if constexpr (Piece > 1) {
+    if (bytes < Piece) return copy_short_rows<Piece / 2>(from, to, bytes, rows);
+  }
+#pragma GCC unroll 2
+  for (std::int64_t i = 0; i < rows.size; ++i, from += rows.from_stride, to += rows.to_stride) {
+    std::memcpy(to, from, Piece);
+    std::memcpy(to + bytes - Piece, from + bytes - Piece, Piece);
+  }
+}
 
 /// Alternates the elements of one half of `a` with those of the same half of `b`.
 template <int Width, int Half, int... I>
@@ -122,6 +157,11 @@ void copy_bytes(const Byte* from, Byte* to, Axes axes) {
     return axis.from_stride == 0 ? INT64_MAX : std::abs(axis.from_stride);
   };
   const auto fastest = std::ranges::min_element(outer.begin(), outer.begin() + count, {}, source_step);
+  if (count > 0 && inner.from_stride == Width && inner.to_stride == Width && inner.size * Width <= 32) {
+    return for_each_offset({outer.data(), count - 1}, 0, 0, [&](std::int64_t source, std::int64_t target) {
+      copy_short_rows<16>(from + source, to + target, inner.size * Width, outer[count - 1]);
+    });
+  }
   if (count > 0 && inner.size < 8 && outer[count - 1].size > inner.size) {
     std::swap(inner, outer[count - 1]);  // A short row would spend its time starting.
   } else if (count > 0 && source_step(*fastest) < std::abs(inner.from_stride)) {

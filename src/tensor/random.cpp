@@ -73,17 +73,28 @@ void draw_words(Stream stream, std::uint64_t block, std::uint64_t* out, std::siz
   }
 }
 
+/// detail::between, for words or for half words that stand for the top of one.
+template <class Bits>
+void bits_to_interval(const Bits* bits, Interval interval, double* out, std::size_t count) {
+  for_each_vector<double>(count, [=](auto d, std::size_t i) HWY_ATTR {
+    const auto one = hn::Set(d, 1);
+    const auto word = hn::ShiftLeft<64 - 8 * sizeof(Bits)>(load_bits(hn::RebindToUnsigned<decltype(d)>(), bits + i));
+    const auto share = hn::Sub(hn::Or(hn::BitCast(d, hn::ShiftRight<12>(word)), one), one);
+    const auto value =
+        hn::Add(hn::Mul(hn::Set(d, interval.low), hn::Sub(one, share)), hn::Mul(hn::Set(d, interval.high), share));
+    // Min and Max would pick between the two zeros as each processor likes.
+    const auto least = hn::Set(d, interval.least);
+    const auto most = hn::Set(d, interval.most);
+    const auto raised = hn::IfThenElse(hn::Gt(value, least), value, least);
+    hn::StoreU(hn::IfThenElse(hn::Lt(raised, most), raised, most), d, out + i);
+  });
+}
+
 void words_to_interval(const std::uint64_t* words, Interval interval, Resolution resolution, double* out,
                        std::size_t count) {
-  if (resolution == Resolution::fine) {
-    for_each_lane(count, [=](std::size_t i) HWY_ATTR { out[i] = detail::between(words[i], interval); });
-    return;
-  }
   static_assert(std::endian::native == std::endian::little);
-  using Half [[gnu::may_alias]] = std::uint32_t;
-  const auto* halves = reinterpret_cast<const Half*>(words);
-  for_each_lane(count,
-                [=](std::size_t i) HWY_ATTR { out[i] = detail::between(std::uint64_t{halves[i]} << 32, interval); });
+  if (resolution == Resolution::fine) return bits_to_interval(words, interval, out, count);
+  bits_to_interval(reinterpret_cast<const std::uint32_t*>(words), interval, out, count);
 }
 
 void words_to_normal(const std::uint64_t* words, std::size_t pairs, double* out) {

@@ -101,13 +101,15 @@ TEST(Copy, AgreesWithIndexingUnderAnyStrides) {
     std::ranges::shuffle(order, random);
     Shape strides(shape.size());
     std::int64_t step = 1;
+    std::int64_t room = 1;
     for (const std::size_t axis : order) {
-      strides[axis] = step * std::array{1, 1, 1, 1, -1, 0, 2}[random() % 7];
+      strides[axis] = (round % 3 == 0 ? room : step) * std::array{1, 1, 1, 1, -1, 0, 2}[random() % 7];
       step *= shape[axis];
+      room *= shape[axis] + 1;
     }
-    std::vector<unsigned char> memory(8 * step * width);
+    std::vector<unsigned char> memory(8 * room * width);
     std::ranges::generate(memory, std::ref(random));
-    const TensorView view(&memory[2 * step * width], dtype, shape, strides);
+    const TensorView view(&memory[3 * room * width], dtype, shape, strides);
     const Tensor copy = copy_of(view);
     for (std::int64_t flat = 0; flat < step; ++flat) {
       const auto* element = static_cast<const char*>(view.data);

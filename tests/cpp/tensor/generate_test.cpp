@@ -22,11 +22,16 @@ TEST(Random, VectorsGiveTheScalarRulesValues) {
     fill_bits(stream, words, about_to_carry);
     fill_uniform(stream, uniform);
     fill_normal(stream, normal);
+    constexpr Interval interval{-3, 7, -2.5, 6};
+    std::vector<double> coarse(2 * words.size());
+    fill_interval(stream, 0, interval, Resolution::coarse, coarse);
     for (std::size_t i = 0; i < words.size(); ++i) {
       const auto pick = [i](auto two) { return i % 2 == 0 ? two.first : two.second; };
       const auto block = detail::random_block(stream, i / 2);
       ASSERT_EQ(words[i], pick(detail::random_block(stream, about_to_carry + i / 2)));
       ASSERT_EQ(uniform[i], detail::unit_interval(pick(block)));
+      ASSERT_EQ(coarse[2 * i], detail::between(pick(block) << 32, interval));
+      ASSERT_EQ(coarse[2 * i + 1], detail::between(pick(block) >> 32 << 32, interval));
       ASSERT_EQ(normal[i], pick(detail::normal_pair(block.first, block.second)));
     }
   });
