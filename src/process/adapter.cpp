@@ -53,6 +53,7 @@ Command Adapter::prepare(const Plan& plan, const Words& arguments) const {
                   .timeout = plan.timeout,
                   .cpus = plan.cpus,
                   .merge_errors = true};
+  command.arguments.insert(command.arguments.begin(), plan.launcher.begin(), plan.launcher.end());
   command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
   command.environment.insert(command_.environment.begin(), command_.environment.end());
   return command;

@@ -62,7 +62,7 @@ class Pytest final : public Adapter {
     can_fork_ = !ended;
     server.drew_at_import = collection_.traits.contains("drew");
     give_back(std::move(server));
-    return {.tests = collection_.collected};
+    return {.tests = collection_.collected, .forks = can_fork_};
   }
 
   SuiteRun run(const Plan& plan) override {
@@ -140,6 +140,7 @@ class Pytest final : public Adapter {
     if (!plan.may_fork || plan.tests.empty() || !can_fork_) return {};
     {
       const std::lock_guard lock(mutex_);
+      if (unservable_.contains(plan.environment)) return {};
       const auto found = std::ranges::find_if(idle_, [&](const Server& server) { return server.suits(plan); });
       if (found != idle_.end()) {
         Server server = std::move(*found);
@@ -151,7 +152,7 @@ class Pytest final : public Adapter {
     if (server.process->await_start(plan.timeout)) {
       // Perhaps two of this suite's processes cannot live at once.
       const std::lock_guard lock(mutex_);
-      can_fork_ = false;
+      unservable_.insert(plan.environment);
       idle_.clear();
       return {};
     }
@@ -170,8 +171,9 @@ class Pytest final : public Adapter {
 
   TemporaryFolder helpers_;
   PytestEvents collection_;
-  std::atomic<bool> can_fork_ = true;
+  bool can_fork_ = true;
   std::mutex mutex_;
+  std::set<Environment> unservable_;
   std::list<Server> idle_;  ///< The last one used is first.
 };
 

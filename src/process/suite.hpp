@@ -39,6 +39,7 @@ struct Plan {
   /// With `tests`, for pytest: the run may be a fork of a process that collected the whole suite earlier.
   bool may_fork = false;
   bool list_libraries = false;
+  std::vector<std::string> launcher;  ///< Words to put before the command.
   Environment environment;
   std::vector<int> cpus;
   std::optional<double> timeout;
@@ -59,6 +60,7 @@ struct Listing {
   std::vector<std::string> disabled;  ///< Those that run only when a Plan names them.
   std::optional<std::uint64_t> seed;  ///< The one that the command sets.
   bool shuffled = false;              ///< Whether the command orders the tests by that seed.
+  bool forks = false;                 ///< Whether `may_fork` was asked for, and is safe in this suite.
 };
 
 /// An unmodified test command. Its methods throw as `run` does. All but `list` may be called from several threads.

@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import json
 import os
+import re
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -162,9 +164,20 @@ def choose(items: list[Any], tests: list[str]) -> list[Any]:
     return list(chosen.values())
 
 
+def fill_numpy_cache(byte: int) -> None:
+    """NumPy keeps up to seven freed blocks of each size under 1 KiB, which glibc therefore never fills."""
+    if numpy := sys.modules.get("numpy"):
+        for size in range(2, 1024, 2):
+            for block in [numpy.empty(size, "u1") for _ in range(7)]:
+                block.fill(byte)
+
+
 def run_plan(session: Any, plan: dict[str, Any]) -> None:
     session.items = items = choose(session.items, plan["tests"])
+    perturb = re.findall(r"glibc\.malloc\.perturb=(\d+)", os.environ.get("GLIBC_TUNABLES", ""))
     for index, item in enumerate(items):
+        if perturb:
+            fill_numpy_cache(~int(perturb[-1]) & 0xFF)
         following = items[index + 1] if index + 1 < len(items) else None
         item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
     if plan.get("libraries"):

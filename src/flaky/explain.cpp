@@ -1,0 +1,284 @@
+#include "flaky/explain.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace opvet::flaky {
+namespace {
+
+/// Above this rate, a failure may well be certain.
+constexpr double steady_rate = 0.8;
+
+template <class Field, class Value>
+Conditions with(Conditions conditions, Field Conditions::* field, const Value& value) {
+  conditions.*field = value;
+  return conditions;
+}
+
+}  // namespace
+
+std::optional<Conditions> Explainer::simplify(Conditions witness, const Conditions& base, int effort,
+                                              double least_rate) {
+  announce("repeating a failure of");
+  const auto measure = [&](const Conditions& conditions) {
+    trials_.sample(conditions, 2, 2);
+    return trials_.tally(conditions).passes() == 0 ? trials_.tally(conditions)
+                                                   : trials_.sample(conditions, 2 + effort, 40 * effort);
+  };
+  if (trials_.run(base).failures > 0) witness = base;  // Far cheaper than a whole suite.
+  if (measure(witness).failures < 2 || trials_.rate(witness) < least_rate) return {};
+  const auto prefer = [&](const Conditions& simpler) {
+    if (simpler == witness || !trials_.keep_failing(simpler, trials_.rate(witness))) return;
+    witness = simpler;
+    measure(witness);
+  };
+  // Blaming other tests by mistake is costly, so the victim gets as long alone as a run among them takes.
+  const Conditions lone = alone(trials_.victim, witness);
+  trials_.sample(lone, 1, 1);
+  trials_.sample(lone, 3, std::min(40.0, trials_.seconds(witness) / trials_.seconds(lone)));
+  prefer(lone);
+  prefer(with(witness, &Conditions::twice, false));
+  prefer(with(witness, &Conditions::heap, base.heap));
+  prefer(with(witness, &Conditions::threads, base.threads));
+  prefer(with(witness, &Conditions::isa, base.isa));
+  if (!witness.shuffled) prefer(with(witness, &Conditions::seed, base.seed));
+  prefer(with(witness, &Conditions::hash_seed, base.hash_seed));
+  prefer(with(witness, &Conditions::fresh, base.fresh));
+  return witness;
+}
+
+std::optional<Diagnosis> Explainer::explain(const Conditions& centre, int effort) {
+  centre_ = centre;
+  effort_ = effort;
+  if (lab_.moved(Lever::order, centre)) {
+    if (auto diagnosis = by_other_tests()) return diagnosis;
+    if (const Conditions lone = alone(trials_.victim, centre); trials_.tally(lone).failures > 0)
+      return explain(lone, effort);
+    if (effort < 4) return {};  // The other levers cost a whole suite a run, and a new try is likelier to work.
+    centre_ = centre;
+  }
+  trials_.sample(centre_, 3 * effort, 100 * effort);
+  const auto threads = [&] { return by_setting(&Conditions::threads, lab_.traits.threads); };
+  const auto isa = [&] { return by_setting(&Conditions::isa, lab_.traits.isas); };
+  // Whatever shifts timing can move a race, so races are looked for before all but the heap, whose two sides take
+  // equally long. Seeds go before order, since other tests draw from the generators too.
+  std::vector<std::pair<bool, std::function<std::optional<Diagnosis>()>>> surveys = {
+      {centre.heap != Heap::natural, [&] { return by_heap(); }},
+      {centre.threads.has_value(), threads},
+      {lab_.moved(Lever::seed, centre), [&] { return by_seed(&Conditions::seed, Lever::seed); }},
+      {centre.isa.has_value(), isa},
+      {centre.twice, [&] { return by_second_run(); }},
+      {lab_.moved(Lever::hash_seed, centre), [&] { return by_seed(&Conditions::hash_seed, Lever::hash_seed); }},
+      {false, [&] { return by_order(); }}};
+  std::ranges::stable_partition(surveys, [](const auto& survey) { return survey.first; });  // Those that it needs.
+  for (const auto& [needed, survey] : surveys) {
+    if (auto diagnosis = survey()) return diagnosis;
+  }
+  return {};
+}
+
+std::optional<Diagnosis> Explainer::by_other_tests() {
+  // Where tests only leave dirty memory behind, narrowing them down is erratic, and needless.
+  if (!trials_.keep_failing(with(centre_, &Conditions::heap, Heap::zeroed), trials_.rate(centre_))) {
+    if (auto diagnosis = by_heap()) return diagnosis;
+  }
+  return find_culprits(centre_, Effect::breaks);
+}
+
+std::optional<Diagnosis> Explainer::by_heap() {
+  announce("poisoning the heap of");
+  std::vector<Conditions> companies = {alone(trials_.victim, centre_)};
+  if (companies[0] != centre_) companies.push_back(centre_);
+  for (const Conditions& company : companies) {
+    for (const Heap poison : {Heap::poisoned_high, Heap::poisoned_low}) {
+      Conditions on = with(company, &Conditions::heap, poison);
+      const Conditions off = with(company, &Conditions::heap, Heap::zeroed);
+      if (!screen(on) || !screen(off)) continue;
+      surveyed_.insert(Lever::heap);
+      if (!promising(on, off)) continue;
+      if (lab_.moved(Lever::order, on)) shrink(trials_, on, Effect::breaks);
+      if (auto diagnosis = confirm(Lever::heap, on, with(on, &Conditions::heap, Heap::zeroed))) return diagnosis;
+    }
+  }
+  return {};
+}
+
+std::optional<Diagnosis> Explainer::by_setting(std::optional<int> Conditions::* field,
+                                               const std::vector<Setting>& settings) {
+  if (settings.empty()) return {};
+  announce(field == &Conditions::isa ? "capping the instruction set of" : "varying the threads of");
+  std::vector<Conditions> arms = {with(centre_, field, std::nullopt)};
+  screen(arms[0]);
+  for (int i = 0; i < std::ssize(settings); ++i) {
+    // An emulator changes timing so much that it could hide any failure that is not certain.
+    if (settings[i].emulated && centre_.*field != i && trials_.rate(centre_) < steady_rate) continue;
+    if (screen(with(centre_, field, i))) arms.push_back(with(centre_, field, i));
+  }
+  const auto rate = [&](const Conditions& arm) { return trials_.tally(arm).rate(); };
+  const Conditions& on = *std::ranges::max_element(arms, {}, rate);
+  const Conditions& off = *std::ranges::min_element(arms, {}, rate);
+  if (promising(on, off)) {
+    if (auto diagnosis = confirm(settings[*(on.*field ? on.*field : off.*field)].lever, on, off)) return diagnosis;
+  }
+  for (const Conditions& arm : arms) {
+    if (arm.*field) surveyed_.insert(settings[*(arm.*field)].lever);
+  }
+  return {};
+}
+
+std::optional<Diagnosis> Explainer::by_seed(Seed field, Lever lever) {
+  if (!(lever == Lever::seed ? lab_.traits.has_seed && !centre_.shuffled : lab_.traits.has_hash_seed)) return {};
+  announce("varying the seeds of");
+  const std::optional<Conditions> on = centre_.*field ? centre_ : find_steady_seed(field, true);
+  std::optional<Conditions> off;
+  if (on && trials_.rate(*on) > steady_rate) {
+    off = find_steady_seed(field, false);
+  } else if (on) {  // It both fails and passes under one seed, yet another might still stop it.
+    off = with(*on, field, lab_.new_seed());
+    if (!screen(*off) || !promising(*on, *off)) off.reset();
+  }
+  if (auto diagnosis = off ? confirm(lever, *on, *off) : std::nullopt) return diagnosis;
+  if (lab_.records[trials_.victim][lever].trials > 0) surveyed_.insert(lever);
+  return {};
+}
+
+std::optional<Conditions> Explainer::find_steady_seed(Seed field, bool failing) {
+  const auto as_wanted = [&](Tally runs) { return runs.trials > 0 && (failing ? runs.passes() : runs.failures) == 0; };
+  const double tries = failing ? 4 * effort_ / trials_.rate(centre_) : 8 * effort_;
+  for (int i = 0, unsteady = 0; i < tries && unsteady < 2 * effort_; ++i) {
+    const Conditions seeded = with(centre_, field, lab_.new_seed());
+    const Conditions once = with(seeded, &Conditions::fresh, seeded.fresh || field == &Conditions::hash_seed);
+    if (!as_wanted(trials_.run(once))) continue;
+    while (trials_.tally(seeded).trials < 4 && as_wanted(trials_.run(seeded))) {
+    }
+    if (as_wanted(trials_.tally(seeded))) return seeded;
+    ++unsteady;
+  }
+  return {};
+}
+
+std::optional<Diagnosis> Explainer::by_second_run() {
+  const Conditions on = with(centre_, &Conditions::twice, true);
+  const Conditions off = with(centre_, &Conditions::twice, false);
+  if (!lab_.traits.can_repeat || !screen(on) || !screen(off)) return {};
+  std::optional<Diagnosis> diagnosis = promising(on, off) ? confirm(Lever::second_run, on, off) : std::nullopt;
+  if (diagnosis) diagnosis->culprits = {trials_.victim};
+  surveyed_.insert(Lever::second_run);
+  return diagnosis;
+}
+
+std::vector<Conditions> Explainer::other_orders() {
+  const Test victim = trials_.victim;
+  std::vector<Test> others = lab_.usable_tests(victim);
+  if (others.empty() || lab_.traits.ordering == Ordering::none) return {};
+  std::vector<Conditions> orders;
+  const auto add = [&](std::vector<Test> tests) {
+    tests.push_back(victim);
+    orders.push_back(with(centre_, &Conditions::tests, tests));
+  };
+  if (others[0] < victim) add({others.begin(), std::ranges::lower_bound(others, victim)});
+  if (others.back() > victim && lab_.traits.ordering == Ordering::exact) add(others);
+  for (int i = 0; i < (trials_.rate(centre_) > steady_rate ? 3 : 1) * effort_; ++i) {
+    if (lab_.traits.ordering == Ordering::exact) std::ranges::shuffle(others, lab_.random);
+    add(others);
+    if (lab_.traits.ordering == Ordering::exact) continue;
+    orders.back().shuffled = true;
+    orders.back().seed = lab_.new_seed();
+  }
+  return orders;
+}
+
+std::optional<Diagnosis> Explainer::by_order() {
+  if (lab_.moved(Lever::order, centre_)) return {};
+  announce("running other tests before");
+  bool tried = false;
+  for (const Conditions& order : other_orders()) {
+    const bool is_steady = trials_.tally(centre_).passes() == 0;
+    if (is_steady && trials_.sample(order, 1, 1).failures > 0) tried = true;
+    if ((is_steady && trials_.tally(order).passes() == 0) || !screen(order)) continue;
+    tried = true;
+    // A seed that orders the tests may also feed this one's random numbers.
+    const Conditions lone = alone(trials_.victim, order);
+    if ((!promising(centre_, order) && !promising(order, centre_)) || !screen(lone)) continue;
+    const Effect effect = trials_.rate(order) > trials_.rate(lone) ? Effect::breaks : Effect::mends;
+    if (auto diagnosis = find_culprits(order, effect)) return diagnosis;
+  }
+  if (tried) surveyed_.insert(Lever::order);
+  return {};
+}
+
+std::optional<Diagnosis> Explainer::find_culprits(Conditions among, Effect effect) {
+  lead_.emplace(std::move(among), effect);
+  const bool shrunk = shrink(trials_, lead_->first, effect);
+  among = std::exchange(lead_, {})->first;
+  if (!shrunk) return {};
+  if ((among.shuffled || among.twice) && effect == Effect::breaks) {
+    Conditions plain = with(with(among, &Conditions::shuffled, false), &Conditions::twice, false);
+    if (among.shuffled) plain.seed.reset();
+    std::ranges::stable_partition(plain.tests, [&](Test test) { return test != trials_.victim; });
+    if (trials_.keep_failing(plain, trials_.rate(among))) among = plain;
+  }
+  std::optional<Diagnosis> diagnosis = confirm_culprits(among, effect);
+  if (!diagnosis) return {};
+  // Now that runs are short and the rate is known, make sure that the culprits do more than leave memory behind.
+  const Conditions& on = diagnosis->contrast.on;
+  if (trials_.keep_failing(with(on, &Conditions::heap, Heap::zeroed), trials_.rate(on))) return diagnosis;
+  centre_ = on;
+  effort_ = 4;
+  std::optional<Diagnosis> memory = by_heap();
+  return memory ? memory : diagnosis;
+}
+
+std::optional<Diagnosis> Explainer::confirm_culprits(const Conditions& among, Effect effect) {
+  const Conditions lone = alone(trials_.victim, among);
+  auto diagnosis = effect == Effect::breaks ? confirm(Lever::order, among, lone) : confirm(Lever::order, lone, among);
+  if (!diagnosis) return {};
+  diagnosis->culprits = among.tests;
+  std::erase(diagnosis->culprits, trials_.victim);
+  diagnosis->effect = effect;
+  return diagnosis;
+}
+
+std::optional<Diagnosis> Explainer::settle_for_lead() {
+  std::optional<Diagnosis> diagnosis = lead_ ? confirm_culprits(lead_->first, lead_->second) : std::nullopt;
+  if (diagnosis) diagnosis->minimal = false;
+  return diagnosis;
+}
+
+bool Explainer::screen(const Conditions& conditions) {
+  const int failures = 3 * effort_;
+  return trials_.sample(conditions, failures, failures / trials_.rate(centre_)).trials > 0;
+}
+
+bool Explainer::promising(const Conditions& on, const Conditions& off) const {
+  return stats::fisher_p(trials_.tally(on), trials_.tally(off)) <= 0.06;
+}
+
+std::optional<Diagnosis> Explainer::confirm(Lever lever, Conditions on, Conditions off) {
+  announce("confirming a cause for");
+  // Forks of one process share what it drew at its start, such as addresses. Were each side a process of its own that
+  // always ends alike, its forks would be one run counted many times.
+  const bool shares_process = lever == Lever::order || lever == Lever::second_run || lever == Lever::seed;
+  const auto needs_processes = [&](Tally runs) {
+    return lab_.traits.forks && !shares_process && !on.fresh && runs.passes() == 0;
+  };
+  std::optional<Contrast> contrast;
+  if (!needs_processes(trials_.tally(on))) contrast = trials_.confirm(on, off, effort_);
+  if (needs_processes(contrast ? contrast->on_runs : trials_.tally(on))) {
+    on.fresh = off.fresh = true;
+    contrast = trials_.confirm(on, off, effort_);
+  }
+  if (!contrast) return {};
+  // Any lever can shift the odds of a race a little, so only threads are named for less than switching it off.
+  const bool is_threads = lever == Lever::thread_count || lever == Lever::cores || lever == Lever::load;
+  if (!is_threads && contrast->off_runs.rate() > contrast->on_runs.rate() / 3) return {};
+  return Diagnosis{lever, std::move(*contrast)};
+}
+
+void Explainer::announce(std::string_view what) {
+  lab_.activity = fmt::format("{} {}", what, lab_.traits.tests[trials_.victim]);
+}
+
+}  // namespace opvet::flaky
