@@ -5,6 +5,7 @@ import numpy  # noqa: F401
 
 from ._check import *  # noqa: F403
 from ._compare import *  # noqa: F403
+from ._declare import *  # noqa: F403
 from ._generate import *  # noqa: F403
 from ._machine import *  # noqa: F403
 from ._report import Failure as Failure

@@ -1,1 +1,219 @@
-__all__: list[str] = []
+"""`check`: turns its arguments into the plain values that the engine reads."""
+
+import contextlib
+import dataclasses
+import numbers
+import operator
+import os
+import sys
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from . import _autograd, _callables, _core
+from ._arrays import dtype_name, is_torch
+from ._callables import Parameters
+from ._declare import Arg, Builder, Callback, OneOf, Range, Within
+from ._examples import signature_of
+from ._report import Report, require_pass
+
+__all__ = ["check"]
+
+Kernel = Callback | Builder
+
+
+def check(
+    kernel: Kernel | Mapping[str, Kernel],
+    reference: Callback,
+    signature: str | None = None,
+    *,
+    dtypes: Iterable[Any] | None = None,
+    framework: str | None = None,
+    sizes: Mapping[str, tuple[int | None, int | None] | Iterable[int] | int | None] | None = None,
+    cases: Iterable[Mapping[str, Any]] = (),
+    assume: Iterable[str] = (),
+    device: str = "cpu",
+    out: bool = False,
+    rtol: float | None = None,
+    atol: float | None = None,
+    seed: int = 0,
+    examples: Any = None,
+    dynamic: Mapping[int | str, Mapping[int, str]] | None = None,
+    args: Mapping[str, Arg | tuple[float | None, float | None] | float] | None = None,
+    outputs: Mapping[str, Within | Arg] | None = None,
+    params: Mapping[str, Iterable[Any]] | None = None,
+    variants: Mapping[str, Iterable[Any]] | None = None,
+    where: Callback | None = None,
+    grad: bool = False,
+    scratch: str = "",
+    alias: Mapping[str, str] | None = None,
+    concurrent: int = 1,
+    huge_strides: bool = False,
+    exhaustive: bool = False,
+    widen_integers: bool = False,
+    max_shapes: int | None = None,
+    memory_mib: float = 256,
+    timeout: float | None = None,
+    save: str | os.PathLike[str] = "",
+    name: str | None = None,
+) -> Report:
+    """Vet `kernel` against `reference` over sizes, values and layouts, with a derived tolerance.
+
+    `signature` gives the shapes, as in "m k, k n -> m n"; or `examples` gives inputs to take them from. The reference
+    gets float inputs as float64. `kernel` may be a `Builder`, or a mapping of named stages to check in order.
+
+    Returns the Report on a pass, and raises `Failure` on fail and on inconclusive. Raises ValueError or TypeError for
+    misuse. docs/check.md and docs/declarations.md describe the options.
+    """
+    __tracebackhide__ = True
+    stages = dict(kernel) if isinstance(kernel, Mapping) else {"": kernel}
+    if not all(isinstance(stage, Builder) or callable(stage) for stage in stages.values()) or not callable(reference):
+        raise TypeError("the kernel and the reference must be callable")
+    given = [] if examples is None else list(examples) if isinstance(examples, tuple | list) else [examples]
+    framework = _framework(framework, given, reference, grad=grad, out=out)
+    param_values, variant_values = _axes(params), _axes(variants)
+    shared, kernels_own = Parameters(param_values), Parameters(param_values, variant_values)
+    if dtypes is None and _autograd.is_module(reference) and not any(_is_float(example) for example in given):
+        dtypes = _autograd.module_dtype(reference) or None
+    if signature is None:
+        if not given:
+            raise TypeError('check needs a signature, such as "m k, k n -> m n", or examples')
+        count = _autograd.count_outputs(reference, given, shared.chosen([0] * len(param_values))) if grad else 1
+        signature = signature_of(given, reference, dynamic or {}, count)
+    elif dynamic:
+        raise ValueError("with a signature, its names are the dynamic dimensions; leave `dynamic` out")
+    wide = _autograd.ModuleReference(reference) if _autograd.is_module(reference) else reference
+    narrow = wide.in_float32 if isinstance(wide, _autograd.ModuleReference) else reference
+    differentiate = _autograd.with_gradients if grad else lambda function: function
+    if max_shapes is None and any(isinstance(stage, Builder) for stage in stages.values()):
+        max_shapes = 6
+    spec = {
+        "stages": [_stage(label, stage, kernels_own, differentiate, out=out) for label, stage in stages.items()],
+        "reference": differentiate(_callables.plain_function(wide, shared)),
+        "float32_reference": differentiate(_callables.plain_function(narrow, shared)),
+        "signature": signature,
+        "framework": framework,
+        "dtypes": _dtype_names(dtypes),
+        "sizes": {key: _size_choice(key, choice) for key, choice in (sizes or {}).items() if choice is not None},
+        "cases": [{key: _label(value) for key, value in case.items()} for case in cases],
+        "assume": [assume] if isinstance(assume, str) else list(assume),
+        "examples": given,
+        "args": {key: _argument(key, value, shared) for key, value in (args or {}).items()},
+        "outputs": {key: _rule(key, value, shared) for key, value in (outputs or {}).items()},
+        "params": {key: [_label(value) for value in values] for key, values in param_values.items()},
+        "variants": {key: [_label(value) for value in values] for key, values in variant_values.items()},
+        "where": _callables.relation(where, kernels_own),
+        "alias": dict(alias or {}),
+        "save": os.fspath(save),
+        "name": _name_of(kernel) if name is None else name,
+        **dict(device=device, out=out, rtol=rtol, atol=atol, seed=seed, grad=grad, scratch=scratch, timeout=timeout),
+        **dict(concurrent=concurrent, huge_strides=huge_strides, exhaustive=exhaustive, widen_integers=widen_integers),
+        **dict(max_shapes=max_shapes, memory_mib=memory_mib),
+    }
+    with _conditions(framework, concurrent=concurrent != 1):
+        report = _core.check(spec)
+    return require_pass(report)
+
+
+@contextlib.contextmanager
+def _conditions(framework: str, *, concurrent: bool) -> Iterator[None]:
+    """Overflow and NaN are provoked on purpose, so they must neither warn nor, under `-W error`, raise."""
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(np.errstate(all="ignore"))
+        stack.enter_context(warnings.catch_warnings(action="ignore"))
+        if framework == "torch":
+            import torch
+
+            stack.enter_context(torch.no_grad())
+        if concurrent:  # Short calls would otherwise never interleave.
+            stack.callback(sys.setswitchinterval, sys.getswitchinterval())
+            sys.setswitchinterval(1e-6)
+        yield
+
+
+def _framework(framework: str | None, examples: list[Any], reference: Callback, *, grad: bool, out: bool) -> str:
+    if framework is None:
+        framework = "torch" if grad or _autograd.is_module(reference) or any(map(is_torch, examples)) else "numpy"
+    if framework not in ("numpy", "torch"):
+        raise ValueError(f"framework must be 'numpy' or 'torch', but got {framework!r}")
+    if grad and (framework != "torch" or out):
+        raise ValueError("grad=True needs PyTorch tensors, and a kernel that returns its results")
+    return framework
+
+
+def _is_float(example: Any) -> bool:
+    return hasattr(example, "dtype") and "float" in dtype_name(example.dtype)
+
+
+def _name_of(kernel: Any) -> str:
+    name = getattr(kernel.build if isinstance(kernel, Builder) else kernel, "__name__", "")
+    return str(name) if str(name).isidentifier() else "kernel"
+
+
+def _stage(name: str, kernel: Kernel, parameters: Parameters, differentiate: Callback, *, out: bool) -> dict[str, Any]:
+    if isinstance(kernel, Builder):
+        compiled = _callables.Compiled(kernel.build, parameters, returns=not out)
+        return {"name": name, "kernel": differentiate(compiled), "prepare": compiled.prepare}
+    function = _callables.plain_function(kernel, parameters, returns=not out)
+    return {"name": name, "kernel": differentiate(function), "prepare": None}
+
+
+def _dtype_names(dtypes: Any) -> list[str]:
+    if dtypes is None:
+        return []
+    names = [
+        dtype_name(dtype)
+        for dtype in ([dtypes] if isinstance(dtypes, str) or not isinstance(dtypes, Iterable) else dtypes)
+    ]
+    if not names:
+        raise ValueError("dtypes is empty, so no case would run")
+    return names
+
+
+def _axes(axes: Mapping[str, Iterable[Any]] | None) -> dict[str, Sequence[Any]]:
+    for name, values in (axes or {}).items():
+        if isinstance(values, str) or not isinstance(values, Iterable):
+            raise TypeError(f"{name} needs a list of values to try, but got {values!r}")
+    return {name: list(values) for name, values in (axes or {}).items()}
+
+
+def _label(value: Any) -> Any:
+    """A number as it is, and anything else as the text that Reports show."""
+    if isinstance(value, bool | str):
+        return value
+    if isinstance(value, numbers.Integral):
+        return int(value)
+    return float(value) if isinstance(value, numbers.Real) else str(getattr(value, "__name__", value))
+
+
+def _size_choice(name: str, choice: Any) -> dict[str, Any]:
+    if isinstance(choice, tuple):
+        if len(choice) != 2:
+            raise ValueError(f"the limits of {name} must be (low, high); use a list for exact sizes")
+        low, high = (None if limit is None else operator.index(limit) for limit in choice)
+        return {"low": low or 0, "high": high, "exact": []}
+    exact = [operator.index(size) for size in (choice if isinstance(choice, Iterable) else [choice])]
+    if not exact:
+        raise ValueError(f"the list of sizes for {name} is empty, so no case would run")
+    return {"low": 0, "high": None, "exact": exact}
+
+
+def _fields(declaration: Arg | Within) -> dict[str, Any]:
+    return {field.name: getattr(declaration, field.name) for field in dataclasses.fields(declaration)}
+
+
+def _argument(name: str, value: Any, parameters: Parameters) -> dict[str, Any]:
+    argument = Range(*value) if isinstance(value, tuple) else OneOf(value) if isinstance(value, int | float) else value
+    if not isinstance(argument, Arg):
+        raise TypeError(f"args[{name!r}] must be a Range, OneOf, Index, Custom, Derived or Unused, but got {value!r}")
+    makers = {key: _callables.maker(getattr(argument, key), parameters) for key in ("custom", "derived", "unused")}
+    return _fields(argument) | makers | {"dtype": None if argument.dtype is None else dtype_name(argument.dtype)}
+
+
+def _rule(name: str, value: Any, parameters: Parameters) -> dict[str, Any]:
+    rule = Within(unused=value.unused) if isinstance(value, Arg) and value.unused else value
+    if not isinstance(rule, Within):
+        raise TypeError(f"outputs[{name!r}] must be a Within, Exact, AnyOrder or Unused, but got {value!r}")
+    return _fields(rule) | {"unused": _callables.maker(rule.unused, parameters)}

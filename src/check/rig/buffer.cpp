@@ -1,0 +1,82 @@
+#include "check/rig/buffer.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "tensor/convert.hpp"
+
+namespace opvet::vetting {
+namespace {
+
+constexpr std::size_t margin = 512;
+
+/// Room for the margin, and for the most slack and alignment that can be declared.
+constexpr std::size_t headroom = 16384;
+
+std::size_t extent_of(const Placement& placement) {
+  if (element_count(placement.shape) == 0) return 0;
+  std::int64_t last = 0;
+  for (std::size_t axis = 0; axis < placement.shape.size(); ++axis) {
+    last += (placement.shape[axis] - 1) * placement.strides[axis];
+  }
+  return (last + 1) * size_of(placement.dtype);
+}
+
+}  // namespace
+
+Buffer::Buffer(const Placement& placement, ArenaPool& pool)
+    : extent_(extent_of(placement)),
+      sparse_(placement.kind == Layout::huge),
+      // An offset that wraps at 32 bits points as far before the operand as the right one points after it.
+      arena_(sparse_ ? std::make_shared<Arena>(extent_ + headroom, extent_ + headroom) : pool.take(extent_ + headroom)),
+      watch_(arena_->begin() - arena_->guard(), arena_->capacity() + 2 * arena_->guard()),
+      poison_(Poison::zero, placement.dtype) {
+  const std::size_t width = size_of(placement.dtype);
+  std::byte* first = arena_->begin() + (placement.kind == Layout::shifted ? width : 0);
+  if (placement.at_end && placement.kind != Layout::shifted) {
+    const std::size_t alignment = std::max<std::size_t>(placement.alignment, width);
+    first += (arena_->capacity() - placement.slack - extent_) / alignment * alignment;
+    poisoned_ = {first - margin, arena_->end()};
+  } else {
+    poisoned_ = {arena_->begin(), first + extent_ + margin};
+  }
+  if (sparse_) poisoned_ = {};
+  view_ = TensorView(first, placement.dtype, placement.shape, placement.strides);
+}
+
+int Buffer::alignment() const { return 1 << std::countr_zero(reinterpret_cast<std::uintptr_t>(view_.data) | 64); }
+
+void Buffer::fill(const Filler& poison) {
+  poison_ = poison;
+  poison_.fill(poisoned_);
+  if (sparse_) fill_elements();
+}
+
+void Buffer::fill_elements() const {
+  if (view_.is_contiguous()) {
+    poison_.fill({static_cast<std::byte*>(const_cast<void*>(view_.data)), extent_});
+  } else {
+    write(TensorView(poison_.data(), view_.dtype, view_.shape, Shape(view_.shape.size(), 0)));
+  }
+}
+
+void Buffer::write(const TensorView& values) const {
+  copy_elements(values, const_cast<void*>(view_.data), view_.byte_strides);
+}
+
+Tensor Buffer::read() const { return copy_of(view_); }
+
+std::optional<Stray> Buffer::find_stray() const {
+  const auto first = reinterpret_cast<std::intptr_t>(view_.data);
+  const auto extent = static_cast<std::int64_t>(extent_);
+  const std::optional<GuardWatch::Touch> touch = watch_.take();
+  if (touch) arena_->close_guards();
+  fill_elements();
+  if (const std::size_t other = poison_.find_other(poisoned_); other < poisoned_.size()) {
+    return Stray{"wrote", reinterpret_cast<std::intptr_t>(&poisoned_[other]) - first, extent};
+  }
+  if (touch) return Stray{touch->verb, static_cast<std::intptr_t>(touch->address) - first, extent};
+  return std::nullopt;
+}
+
+}  // namespace opvet::vetting
