@@ -1,6 +1,7 @@
 #pragma once
 
 #include <iosfwd>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,6 +25,11 @@ struct Note {
   std::string text;
 };
 
+struct Figure;  // In opvet/figure.hpp.
+
+/// The copies of a Report share its pictures.
+using Figures = std::vector<std::shared_ptr<const Figure>>;
+
 struct Finding {
   std::string kind;
   std::string subject;  ///< The tensor, case, test or benchmark.
@@ -32,6 +38,7 @@ struct Finding {
   std::vector<Note> notes;
   Details details;     ///< For programs: top-level keys in JSON, attributes in Python.
   std::string replay;  ///< How to reproduce it; empty where that is not known.
+  Figures figures;
 
   /// The detail under `key`, or a null value.
   [[nodiscard]] const Value& operator[](std::string_view key) const { return lookup(details, key); }
@@ -46,6 +53,7 @@ struct [[nodiscard]] Report {
   std::vector<Note> notes;
   Details details;
   std::string machine;  ///< One line about this machine, unless the verdict is pass.
+  Figures figures;
 
   [[nodiscard]] bool passed() const { return verdict == Verdict::pass; }
   [[nodiscard]] const Value& operator[](std::string_view key) const { return lookup(details, key); }
@@ -65,6 +73,15 @@ Report invalid_report(std::string subject, std::string message);
 
 /// Strict JSON: NaN and the infinities become the strings "nan", "inf" and "-inf".
 [[nodiscard]] std::string to_json(const Report& report);
+
+/// JUnit XML with a test case for each finding. Any verdict but pass gives a failure or an error.
+[[nodiscard]] std::string to_junit(const Report& report);
+
+/// GitHub's Markdown, short enough for a comment on a pull request.
+[[nodiscard]] std::string to_markdown(const Report& report);
+
+/// One page that needs no other file and no network, with the figures drawn.
+[[nodiscard]] std::string to_html(const Report& report);
 
 std::ostream& operator<<(std::ostream& out, const Report& report);
 std::ostream& operator<<(std::ostream& out, Verdict verdict);
