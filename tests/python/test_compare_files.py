@@ -5,8 +5,10 @@ import itertools
 import json
 import os
 import pickle
+import resource
 import struct
 import subprocess
+import time
 import zipfile
 
 import ml_dtypes
@@ -223,6 +225,37 @@ def test_large_decoded_tensors_go_through_a_scratch_file(tmp_path, opvet_json):
     assert list(scratch.iterdir()) == []
 
 
+def test_large_files_are_never_read_into_memory(compare):
+    zeros = np.zeros(2**23, "float32")
+    np.save("a.npy", zeros.astype(">f4"))
+    np.savez_compressed("b.npz", zeros)
+    np.savez("c.npz", zeros)
+    save_file({"y": zeros}, "d.safetensors")
+    save_pb("e.pb", zeros)
+
+    def limit_memory():
+        resource.setrlimit(resource.RLIMIT_DATA, (16 << 20, 16 << 20))
+
+    for path in ("b.npz", "c.npz", "d.safetensors", "e.pb"):
+        assert compare("a.npy", path, "--threads", "1", preexec_fn=limit_memory) == PASS
+
+
+def test_a_slow_comparison_shows_progress_on_a_terminal():
+    np.save("a.npy", sample())
+    os.mkfifo("slow.npy")
+    screen, terminal = os.openpty()
+    with subprocess.Popen(["opvet", "compare", "a.npy", "slow.npy"], stderr=terminal) as process:
+        os.close(terminal)
+        with open("slow.npy", "wb") as slow:
+            time.sleep(1.05)
+            slow.write(npy_bytes(sample()))
+        shown = b""
+        while b"[1/1] a" not in shown:
+            shown += os.read(screen, 1000)
+    os.close(screen)
+    assert process.returncode == 0
+
+
 def test_a_pipe_and_a_misnamed_file_are_known_by_content(tmp_path):
     np.save("a.npy", sample())
     save_file({"y": sample()}, "b.bin")
@@ -322,8 +355,8 @@ BAD_FILES = {
     "short.safetensors": (safetensors_bytes(7, a=[0, 8]), "truncated"),
     "shape.safetensors": (safetensors_bytes(12, a=[0, 12]), "needs 8 bytes, but has 12"),
     "twice.safetensors": (safetensors_bytes(16, a=[0, 8], b=[8, 16]).replace(b'"b"', b'"a"'), "twice"),
-    "deep.safetensors": (struct.pack("<Q", 10**5) + b"[" * 10**5, "malformed"),
-    "number.safetensors": (struct.pack("<Q", 27) + b"[0.00000000001e-2147483639]", "malformed"),
+    "deep.safetensors": (struct.pack("<Q", 10**5) + b'{"a":' * 20000, "limit of 32"),
+    "number.safetensors": (struct.pack("<Q", 25) + b"0.00000000001e-2147483639", "malformed"),
     "few.pb": (pb_bytes(dims=[3], data_type=1, float_data=[1, 2]), "truncated"),
     "field.pb": (pb_bytes(dims=[1], data_type=1, int64_data=[1]), "inconsistent"),
     "range.pb": (pb_bytes(dims=[1], data_type=3, int32_data=[257]), "257 is no int8"),

@@ -1,8 +1,9 @@
 #include "formats/tensors/safetensors.hpp"
 
 #include <fmt/format.h>
-#include <rapidjson/document.h>
 #include <rapidjson/error/en.h>
+#include <rapidjson/memorystream.h>
+#include <rapidjson/reader.h>
 
 #include <algorithm>
 #include <set>
@@ -16,6 +17,7 @@ namespace {
 
 /// The limit of the reference implementation.
 constexpr std::uint64_t max_header_bytes = 100'000'000;
+constexpr int max_nesting = 32;
 
 struct Entry {
   std::string name;
@@ -25,52 +27,114 @@ struct Entry {
   std::size_t end = 0;
 };
 
-std::string_view text_of(const rapidjson::Value& value) { return {value.GetString(), value.GetStringLength()}; }
+/// Collects entries from the events of `{"name": {"dtype": "F32", "shape": [2], "data_offsets": [0, 8]}, ...}`.
+/// The metadata and unknown fields are passed over.
+class HeaderHandler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, HeaderHandler> {
+ public:
+  explicit HeaderHandler(const TensorFile& file) : file_(file) {}
 
-std::optional<Shape> natural_numbers(const rapidjson::Value& object, const char* key) {
-  const auto member = object.FindMember(key);
-  if (member == object.MemberEnd() || !member->value.IsArray()) return std::nullopt;
-  Shape numbers;
-  for (const rapidjson::Value& number : member->value.GetArray()) {
-    const std::optional<std::int64_t> size = number.IsString() ? parse_size(text_of(number)) : std::nullopt;
-    if (!size) return std::nullopt;
-    numbers.push_back(*size);
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): RapidJSON dispatches statically.
+  bool StartObject() { return (depth_ <= in_header || Default()) && open(); }
+  bool EndObject(rapidjson::SizeType /*members*/) {
+    if (--depth_ == in_header && !in_metadata()) finish_entry();
+    return true;
   }
-  return numbers;
-}
 
-Entry parse_entry(const TensorFile& file, std::string_view name, const rapidjson::Value& value) {
-  const auto require = [&](bool present, std::string_view field) {
-    if (!present) file.refuse(fmt::format("has a malformed header: '{}' lacks a valid {}", name, field));
+  bool StartArray() {
+    if (depth_ != in_entry || !in_list_field()) return Default() && open();
+    list().emplace();
+    return open();
+  }
+  bool EndArray(rapidjson::SizeType /*elements*/) {
+    --depth_;
+    return true;
+  }
+
+  bool Key(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    if (depth_ == in_entry) field_.assign(text, size);
+    if (depth_ != in_header) return true;
+    draft_ = {.name = {text, size}};
+    if (!names_.insert(draft_.name).second)
+      file_.refuse(fmt::format("is inconsistent: it holds '{}' twice", draft_.name));
+    return true;
+  }
+
+  bool String(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    if (depth_ != in_entry || field_ != "dtype") return Default();
+    draft_.dtype.emplace(text, size);
+    return true;
+  }
+
+  bool RawNumber(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    const std::optional<std::int64_t> number = parse_size({text, size});
+    if (depth_ != in_list || !in_list_field() || !number) return Default();
+    // One too many is enough to refuse the list.
+    if (list()->size() <= max_rank) list()->push_back(*number);
+    return true;
+  }
+
+  /// A value that was not looked for.
+  bool Default() {
+    if (depth_ == 0) file_.refuse("has a malformed header: it is not a JSON object");
+    require(in_metadata() || depth_ > in_header, "description");
+    require(!in_list_field(), field_);
+    return true;
+  }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
+
+  std::vector<Entry> entries;
+
+ private:
+  /// How many objects and arrays are open.
+  enum Depth { in_header = 1, in_entry, in_list };
+
+  struct Draft {
+    std::string name;
+    std::optional<std::string> dtype;
+    std::optional<Shape> shape;
+    std::optional<Shape> offsets;
   };
-  require(value.IsObject() && value.HasMember("dtype") && value["dtype"].IsString(), "dtype");
-  std::optional<Shape> shape = natural_numbers(value, "shape");
-  require(shape.has_value(), "shape");
-  const std::optional<Shape> offsets = natural_numbers(value, "data_offsets");
-  require(offsets && offsets->size() == 2 && offsets->front() <= offsets->back(), "data_offsets");
-  return {std::string(name), std::string(text_of(value["dtype"])), std::move(*shape),
-          static_cast<std::size_t>(offsets->front()), static_cast<std::size_t>(offsets->back())};
-}
+
+  [[nodiscard]] bool in_metadata() const { return draft_.name == "__metadata__"; }
+  [[nodiscard]] bool in_list_field() const { return !in_metadata() && (field_ == "shape" || field_ == "data_offsets"); }
+  [[nodiscard]] std::optional<Shape>& list() { return field_ == "shape" ? draft_.shape : draft_.offsets; }
+
+  bool open() {
+    if (++depth_ > max_nesting) file_.refuse(fmt::format("has a header nested past the limit of {}", max_nesting));
+    return true;
+  }
+
+  void require(bool holds, std::string_view what) const {
+    if (!holds) file_.refuse(fmt::format("has a malformed header: '{}' lacks a valid {}", draft_.name, what));
+  }
+
+  void finish_entry() {
+    auto& [name, dtype, shape, offsets] = draft_;
+    require(dtype.has_value(), "dtype");
+    require(shape.has_value(), "shape");
+    require(offsets && offsets->size() == 2 && offsets->front() <= offsets->back(), "data_offsets");
+    entries.push_back(
+        {name, *dtype, *shape, static_cast<std::size_t>(offsets->front()), static_cast<std::size_t>(offsets->back())});
+  }
+
+  const TensorFile& file_;
+  int depth_ = 0;
+  std::string field_;
+  Draft draft_;
+  std::set<std::string> names_;
+};
 
 std::vector<Entry> parse_header(const TensorFile& file, std::string_view text) {
-  rapidjson::Document header;
-  // Iterative, so that deep nesting needs no stack. Numbers stay text, since RapidJSON 1.1 reads out of bounds when
-  // it converts one such as 0.00000000001e-2147483639.
   using namespace rapidjson;
-  header.Parse<kParseIterativeFlag | kParseValidateEncodingFlag | kParseNumbersAsStringsFlag>(text.data(), text.size());
-  if (header.HasParseError()) {
-    file.refuse(fmt::format("has a malformed header at byte {}: {}", header.GetErrorOffset() + sizeof(std::uint64_t),
-                            GetParseError_En(header.GetParseError())));
+  HeaderHandler handler(file);
+  MemoryStream stream(text.data(), text.size());
+  // Numbers stay text, since RapidJSON 1.1 overflows when it converts one such as 0.00000000001e-2147483639.
+  const ParseResult result = Reader().Parse<kParseValidateEncodingFlag | kParseNumbersAsStringsFlag>(stream, handler);
+  if (result.IsError()) {
+    file.refuse(fmt::format("has a malformed header at byte {}: {}", result.Offset() + sizeof(std::uint64_t),
+                            GetParseError_En(result.Code())));
   }
-  if (!header.IsObject()) file.refuse("has a malformed header: it is not a JSON object");
-  std::vector<Entry> entries;
-  std::set<std::string_view> names;
-  for (const auto& member : std::as_const(header).GetObject()) {
-    const std::string_view name = text_of(member.name);
-    if (!names.insert(name).second) file.refuse(fmt::format("is inconsistent: it holds '{}' twice", name));
-    if (name != "__metadata__") entries.push_back(parse_entry(file, name, member.value));
-  }
-  return entries;
+  return std::move(handler.entries);
 }
 
 /// Sorts the entries by place, which is also the quickest order to read them in.

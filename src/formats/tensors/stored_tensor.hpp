@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 #include <functional>
 #include <optional>
 #include <string>
@@ -54,12 +53,12 @@ inline constexpr std::size_t max_rank = 64;
 /// A row-major tensor over `data`.
 [[nodiscard]] LoadedTensor tensor_over(Bytes data, DType dtype, const Shape& shape);
 
-/// The little-endian number at the start of `bytes`, which must be long enough.
+/// The little-endian number at the start of `bytes`.
 template <class T>
 [[nodiscard]] T little_endian(std::string_view bytes) {
   static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the tensor readers map little-endian data in place");
-  T value;
-  std::memcpy(&value, bytes.data(), sizeof value);
+  T value{};
+  bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
   return value;
 }
 

@@ -30,6 +30,9 @@ constexpr std::array<std::pair<std::string_view, Format>, 12> extensions = {{
     {".ckpt", Format::pickle},
 }};
 
+/// How `torch.save` starts a file that is no zip archive.
+constexpr std::string_view unzipped_checkpoint_magic = "\x80\x02\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19";
+
 std::optional<Format> format_by_extension(const std::filesystem::path& path) {
   const std::string extension = lower(path.extension().string());
   for (const auto& [known, format] : extensions) {
@@ -45,6 +48,7 @@ std::optional<Format> format_by_content(std::string_view bytes) {
     return Format::safetensors;
   }
   if (bytes.starts_with("PK\3\4") || bytes.starts_with("PK\5\6")) return Format::npz;
+  if (bytes.starts_with(unzipped_checkpoint_magic)) return Format::pickle;
   return std::nullopt;
 }
 

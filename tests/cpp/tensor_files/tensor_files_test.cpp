@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <cstring>
 #include <numeric>
 
 #include "formats/tensors/safetensors.hpp"
@@ -99,6 +100,19 @@ TEST_F(Safetensors, EveryTruncationOfEachFormatIsRefused) {
     for (std::size_t size = 0; size < content.size(); ++size) {
       EXPECT_THROW(load_all(name, {std::string_view(content).substr(0, size)}), InputError) << name << ' ' << size;
     }
+  }
+}
+
+TEST_F(Safetensors, PassesOverUnknownFieldsButNotBadSizes) {
+  const auto read = [](const std::string& fields) {
+    const std::string header =
+        R"({"__metadata__":{"shape":"x"},"t":{"dtype":"U8","data_offsets":[0,2],)" + fields + "}}";
+    const std::string content = static_cast<char>(header.size()) + std::string(7, '\0') + header + "ab";
+    return load_all("a.safetensors", {content}).at("t").view.shape;
+  };
+  EXPECT_THAT(read(R"("more":{"shape":[9,[1.5]]},"shape":[2,1],"last":[3])"), ElementsAre(2, 1));
+  for (const std::string shape : {"2", "[2.0]", "[-2]", R"(["2"])", "[[2]]", "[2,null]", R"({"a":2})"}) {
+    EXPECT_THROW(read(R"("shape":)" + shape), InputError) << shape;
   }
 }
 
