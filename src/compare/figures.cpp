@@ -1,0 +1,206 @@
+#include "compare/figures.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <utility>
+
+#include "compare/block.hpp"
+#include "opvet/figure.hpp"
+#include "tensor/copy.hpp"
+
+namespace opvet {
+namespace {
+
+constexpr std::int64_t map_cells = 2048;
+
+/// The histogram's bins end at 0, 1, 2 and then the powers of 4.
+constexpr std::array bin_labels = {"0",   "1",    "2",  "4",  "16",  "64",  "256",  "1K", "4K",   "16K",
+                                   "64K", "256K", "1M", "4M", "16M", "64M", "256M", "1G", "more", "NaN, inf"};
+
+std::size_t bin_of(double ulps) {
+  if (!std::isfinite(ulps)) return bin_labels.size() - 1;
+  if (ulps <= 2) return static_cast<std::size_t>(std::ceil(ulps));
+  return ulps > 0x1p30 ? bin_labels.size() - 2 : 2 + (std::bit_width(static_cast<std::uint32_t>(ulps) - 1) + 1) / 2;
+}
+
+struct Measured {
+  float ratio;  ///< The error over the allowed error: above 1 just if it is wrong, and NaN if a value is not finite.
+  std::size_t bin;
+
+  [[nodiscard]] bool is_wrong() const { return !(ratio <= 1); }
+};
+
+/// Measures chosen elements of a pair, by the same code that judged them.
+class Sampler {
+ public:
+  Sampler(const TensorView& actual, const TensorView& expected, const Rule& rule, std::size_t axis)
+      : sides_{{{actual}, {expected}}}, rule_(rule), axis_(axis) {}
+
+  /// Takes `count` elements, `step` apart along the axis, from the one at `index`.
+  void take(std::int64_t index, std::int64_t count = 1, std::int64_t step = 1) {
+    for (Side& side : sides_) {
+      const TensorView& view = side.view;
+      const auto width = static_cast<std::int64_t>(size_of(view.dtype));
+      std::int64_t offset = 0;
+      std::int64_t rest = index;
+      for (std::size_t axis = view.shape.size(); axis-- > 0 && rest > 0; rest /= view.shape[axis]) {
+        offset += rest % view.shape[axis] * view.byte_strides[axis];
+      }
+      CopyAxis line{count, view.byte_strides[axis_] * step, width};
+      side.bytes.resize((count_ + count) * width);
+      copy_box(view, offset, {&line, 1}, &side.bytes[count_ * width]);
+    }
+    count_ += count;
+  }
+
+  /// Those taken so far, in order.
+  [[nodiscard]] std::vector<Measured> measure() const {
+    const DType actual = sides_[0].view.dtype;
+    const DType expected = sides_[1].view.dtype;
+    BlockJudge judge(rule_, actual, expected);
+    BlockJudge in_ulps({.kind = Rule::Kind::ulp, .tolerance = {0, 0x1p100}, .equal_nan = rule_.equal_nan}, actual,
+                       expected);
+    const Run all{sides_[0].bytes.data(), sides_[1].bytes.data(), count_};
+    std::vector<Measured> measured(count_);
+    for (std::size_t start = 0; start < count_; start += BlockJudge::block_size) {
+      const Run block = judge.slice(all, start, BlockJudge::block_size);
+      const std::span<const Position> wrong = judge.judge(block);
+      in_ulps.judge(block);
+      const auto ratio = [&](std::size_t i) {
+        return static_cast<float>(judge.distance(i) /
+                                  (rule_.tolerance.atol + rule_.tolerance.rtol * judge.magnitude(i)));
+      };
+      for (std::size_t i = 0; i < block.count; ++i) {
+        measured[start + i] = {ratio(i) > 0 ? std::min(ratio(i), 1.0F) : 0, bin_of(in_ulps.distance(i))};
+      }
+      for (const Position i : wrong) {
+        measured[start + i].ratio =
+            std::isfinite(judge.distance(i)) ? std::max(1.01F, ratio(i)) : std::numeric_limits<float>::quiet_NaN();
+      }
+    }
+    return measured;
+  }
+
+ private:
+  struct Side {
+    const TensorView& view;
+    std::vector<std::byte> bytes;
+  };
+
+  std::array<Side, 2> sides_;
+  const Rule& rule_;
+  std::size_t axis_;
+  std::size_t count_ = 0;
+};
+
+HeatMap::Axis map_axis(std::string title, std::int64_t length, std::int64_t most_cells) {
+  return {std::move(title), length, (length + most_cells - 1) / most_cells};
+}
+
+/// `axis` runs across, and those before it down.
+HeatMap empty_map(const Shape& shape, std::size_t axis) {
+  const std::int64_t width = shape[axis];
+  HeatMap map;
+  map.down = map_axis(axis > 1 ? "axes 0 to " + std::to_string(axis - 1) + ", flattened" : "axis 0",
+                      element_count(shape) / width, std::clamp<std::int64_t>(map_cells / width, 32, 128));
+  map.across =
+      map_axis("axis " + std::to_string(axis), width, std::min<std::int64_t>(map_cells / map.down.cells(), 512));
+  map.cells.resize(map.down.cells() * map.across.cells());
+  return map;
+}
+
+/// Takes one element of each cell, and returns their cells. The column shifts from row to row, so that no period of the
+/// errors hides.
+std::vector<std::int64_t> take_lattice(const HeatMap& map, Sampler& sampler) {
+  std::vector<std::int64_t> cells;
+  cells.reserve(2 * map.cells.size());
+  for (std::int64_t y = 0; y < map.down.cells(); ++y) {
+    const std::int64_t row = std::min(y * map.down.step + y % map.down.step, map.down.length - 1);
+    const std::int64_t column = y * 7 % map.across.step;
+    const std::int64_t count = (map.across.length - column + map.across.step - 1) / map.across.step;
+    sampler.take(row * map.across.length + column, count, map.across.step);
+    for (std::int64_t x = 0; x < count; ++x) cells.push_back(y * map.across.cells() + x);
+  }
+  return cells;
+}
+
+/// Adds to each bin its part of `total`, going by those of the sample that are wrong, or by the others.
+void spread(Histogram& histogram, std::span<const Measured> sample, bool wrong, std::int64_t total) {
+  std::array<double, bin_labels.size()> seen{};
+  for (const Measured& element : sample) seen[element.bin] += element.is_wrong() == wrong ? 1 : 0;
+  const double all = std::max(std::accumulate(seen.begin(), seen.end(), 0.0), 1.0);
+  for (std::size_t bin = 0; bin < seen.size(); ++bin) {
+    Counts& counts = histogram.bins[bin].counts;
+    (wrong ? counts.failed : counts.passed) = std::llround(seen[bin] / all * static_cast<double>(total));
+  }
+}
+
+/// Drops the empty bins at the end, on either side of the one for values that are not finite.
+void trim(Histogram& histogram) {
+  auto& bins = histogram.bins;
+  const auto is_empty = [](const Histogram::Bin& bin) { return bin.counts.passed + bin.counts.failed == 0; };
+  while (bins.size() > 5 && is_empty(bins.end()[-2])) bins.erase(bins.end() - 2);
+  if (is_empty(bins.back())) bins.pop_back();
+}
+
+}  // namespace
+
+Figures draw_errors(const TensorView& actual, const TensorView& expected, const Rule& rule, const Survey& found) {
+  if (actual.size() == 1) return {};
+  std::size_t axis = actual.shape.size() - 1;
+  while (actual.shape[axis] == 1) --axis;
+  HeatMap map = empty_map(actual.shape, axis);
+  Sampler sampler(actual, expected, rule, axis);
+  std::vector<std::int64_t> cells = take_lattice(map, sampler);
+  const std::size_t lattice = cells.size();
+  const bool whole = std::cmp_equal(lattice, actual.size());
+
+  // A lattice misses rare errors, so the wrong elements that the survey kept are added.
+  std::vector<std::int64_t> wrong = whole ? std::vector<std::int64_t>() : found.where.sample();
+  const std::size_t fair = wrong.size();
+  if (!whole) {
+    for (const Offender& offender : found.worst) wrong.push_back(offender.index);
+    if (found.non_finite > 0) wrong.push_back(found.first_non_finite);
+  }
+  for (const std::int64_t index : wrong) {
+    sampler.take(index);
+    cells.push_back(index / map.across.length / map.down.step * map.across.cells() +
+                    index % map.across.length / map.across.step);
+  }
+  const std::vector<Measured> measured = sampler.measure();
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    float& cell = map.cells[cells[i]];
+    if (std::isnan(measured[i].ratio) || measured[i].ratio > cell) cell = measured[i].ratio;
+  }
+
+  const bool floats = coarser(actual.dtype, expected.dtype) >= DType::float4_e2m1fn;
+  Histogram histogram{floats ? "error in ULPs, up to" : "error, up to"};
+  histogram.bins.reserve(bin_labels.size());
+  for (const char* label : bin_labels) histogram.bins.push_back({label});
+  const std::span all(measured);
+  spread(histogram, all.first(lattice), false, actual.size() - found.where.count());
+  spread(histogram, whole ? all : all.subspan(lattice, fair), true, found.where.count());
+  for (const Measured& extreme : all.subspan(lattice + fair)) {
+    std::int64_t& failed = histogram.bins[extreme.bin].counts.failed;
+    failed = std::max<std::int64_t>(failed, 1);
+  }
+  trim(histogram);
+
+  Figures figures;
+  add_figure(figures, {"Error over allowed error",
+                       whole ? "One cell is one element."
+                             : "A cell shows the worst of its sampled elements. The sample is an even lattice, the "
+                               "worst elements, and up to 256 other wrong ones.",
+                       std::move(map)});
+  add_figure(figures,
+             {"Elements by error",
+              whole ? "Every element is counted." : "Estimated from the same sample, and scaled to the totals.",
+              std::move(histogram)});
+  return figures;
+}
+
+}  // namespace opvet
