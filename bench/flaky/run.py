@@ -17,7 +17,7 @@ BUILD = Path(os.environ["OPVET_BUILD"])
 RATES = (1.0, 0.5, 0.1)
 
 # The planted suites need no plugin, and loading those that happen to be installed would slow both tools.
-ENVIRONMENT = {**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_PLUGINS": ""}
+ENVIRONMENT = {**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_PLUGINS": "", "PYTHONDONTWRITEBYTECODE": ""}
 
 
 def timed(command: list[str], folder: str) -> tuple[float, str]:

@@ -27,7 +27,13 @@ std::optional<Conditions> Explainer::simplify(Conditions witness, const Conditio
     return trials_.tally(conditions).passes() == 0 ? trials_.tally(conditions)
                                                    : trials_.sample(conditions, 2 + effort, 40 * effort);
   };
-  if (trials_.run(base).failures > 0) witness = base;  // Far cheaper than a whole suite.
+  // One run alone costs little beside the many that a witness may need.
+  for (const Conditions& guess : std::set{base, with(base, &Conditions::twice, witness.twice)}) {
+    if (trials_.run(guess).failures == 0) continue;
+    witness = guess;
+    break;
+  }
+  if (const Conditions lone = alone(trials_.victim, witness); trials_.sample(lone, 1, 1).failures > 0) witness = lone;
   if (measure(witness).failures < 2 || trials_.rate(witness) < least_rate) return {};
   const auto prefer = [&](const Conditions& simpler) {
     if (simpler == witness || !trials_.keep_failing(simpler, trials_.rate(witness))) return;
@@ -36,7 +42,6 @@ std::optional<Conditions> Explainer::simplify(Conditions witness, const Conditio
   };
   // Blaming other tests by mistake is costly, so the victim gets as long alone as a run among them takes.
   const Conditions lone = alone(trials_.victim, witness);
-  trials_.sample(lone, 1, 1);
   trials_.sample(lone, 3, std::min(40.0, trials_.seconds(witness) / trials_.seconds(lone)));
   prefer(lone);
   prefer(with(witness, &Conditions::twice, false));
@@ -62,12 +67,12 @@ std::optional<Diagnosis> Explainer::explain(const Conditions& centre, int effort
   trials_.sample(centre_, 3 * effort, 100 * effort);
   const auto threads = [&] { return by_setting(&Conditions::threads, lab_.traits.threads); };
   const auto isa = [&] { return by_setting(&Conditions::isa, lab_.traits.isas); };
-  // Whatever shifts timing can move a race, so races are looked for before all but the heap, whose two sides take
-  // equally long. Seeds go before order, since other tests draw from the generators too.
+  // Seeds come first, since they need no new process, and since other tests draw from the generators too. Whatever
+  // shifts timing can move a race, so races come before the rest; only the heap's two sides take equally long.
   std::vector<std::pair<bool, std::function<std::optional<Diagnosis>()>>> surveys = {
+      {lab_.moved(Lever::seed, centre), [&] { return by_seed(&Conditions::seed, Lever::seed); }},
       {centre.heap != Heap::natural, [&] { return by_heap(); }},
       {centre.threads.has_value(), threads},
-      {lab_.moved(Lever::seed, centre), [&] { return by_seed(&Conditions::seed, Lever::seed); }},
       {centre.isa.has_value(), isa},
       {centre.twice, [&] { return by_second_run(); }},
       {lab_.moved(Lever::hash_seed, centre), [&] { return by_seed(&Conditions::hash_seed, Lever::hash_seed); }},
@@ -258,15 +263,11 @@ bool Explainer::promising(const Conditions& on, const Conditions& off) const {
 
 std::optional<Diagnosis> Explainer::confirm(Lever lever, Conditions on, Conditions off) {
   announce("confirming a cause for");
-  // Forks of one process share what it drew at its start, such as addresses. Were each side a process of its own that
-  // always ends alike, its forks would be one run counted many times.
+  std::optional<Contrast> contrast = trials_.confirm(on, off, effort_);
+  // Forks of one process share what it drew at its start, such as addresses. Where each side has a process of its own
+  // and always ends alike, that may be one run counted many times.
   const bool shares_process = lever == Lever::order || lever == Lever::second_run || lever == Lever::seed;
-  const auto needs_processes = [&](Tally runs) {
-    return lab_.traits.forks && !shares_process && !on.fresh && runs.passes() == 0;
-  };
-  std::optional<Contrast> contrast;
-  if (!needs_processes(trials_.tally(on))) contrast = trials_.confirm(on, off, effort_);
-  if (needs_processes(contrast ? contrast->on_runs : trials_.tally(on))) {
+  if (contrast && contrast->on_runs.passes() == 0 && lab_.traits.forks && !shares_process && !on.fresh) {
     on.fresh = off.fresh = true;
     contrast = trials_.confirm(on, off, effort_);
   }

@@ -163,20 +163,22 @@ void add_reproduction(Finding& finding, std::string_view message, const std::opt
 
 void add_levers(const Lab& lab, const std::map<Lever, Tally>& tried, const std::string& label, std::vector<Note>& notes,
                 Details& details) {
-  std::vector<std::string> tested, tested_rows, untested, untested_rows;
+  std::vector<std::string> tested, tested_rows, untested, untested_rows, unreached;
   for (const Lever lever : all_levers) {
     const std::string name = words_for(lever).name;
     const Tally runs = tried.contains(lever) ? tried.at(lever) : Tally();
-    std::string doubt = lab.runner.doubt(lever);
-    if (doubt.empty() && runs.trials == 0) doubt = "too few runs were made with it";
-    (doubt.empty() ? tested : untested).push_back(name);
+    const std::string doubt = lab.runner.doubt(lever);
+    (doubt.empty() && runs.trials > 0 ? tested : untested).push_back(name);
     if (!doubt.empty()) {
       untested_rows.push_back(fmt::format("{}: {}", name, doubt));
+    } else if (runs.trials == 0) {
+      unreached.push_back(name);
     } else {
       tested_rows.push_back(
           fmt::format("{} ({})", name, runs.failures > 0 ? failed_in(runs) + " failed" : count_of(runs.trials, "run")));
     }
   }
+  if (!unreached.empty()) untested_rows.push_back(fmt::format("{}: too few runs", fmt::join(unreached, ", ")));
   if (!tested.empty()) notes.push_back({label, fmt::format("{}", fmt::join(tested_rows, "\n"))});
   if (!untested.empty()) notes.push_back({"not tested", fmt::format("{}", fmt::join(untested_rows, "\n"))});
   std::string key = label;

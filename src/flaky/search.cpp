@@ -80,7 +80,7 @@ class Search {
       return found;
     });
     hunt_seconds_ += lab_.seconds - start;
-    if (!goes_on) hunt_.reset();
+    if (!goes_on || std::ssize(studies_) >= lab_.traits.enabled) hunt_.reset();
   }
 
   void replay_outside_failure() {

@@ -132,7 +132,10 @@ std::vector<Observation> SuiteRunner::run(std::span<const Conditions> runs) {
   std::vector<Observation> observations;
   for (std::size_t i = 0; i < runs.size(); ++i) {
     if (results[i].process.ending == Ending::timed_out) {
-      if (!results[i].attempts.empty()) unfinished_ = results[i].attempts.back().test;
+      for (const process::Attempt& attempt : results[i].attempts) {
+        if (attempt.outcome == Outcome::timed_out && attempt.seconds > budget_ / 10 && find(attempt.test))
+          unfinished_ = attempt.test;
+      }
       static_cast<void>(seconds_left());  // The end of the budget is no test's fault.
     }
     observations.push_back(observe(runs[i], results[i]));

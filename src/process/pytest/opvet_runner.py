@@ -6,6 +6,7 @@ receives `events`. For a replay by hand, OPVET_TESTS is a JSON list of ids and O
 
 from __future__ import annotations
 
+import importlib
 import json
 import os
 import re
@@ -205,6 +206,8 @@ def pytest_runtestloop(session: Any) -> bool | None:
     if plan["task"] == "run":
         run_plan(session, plan)
         return True
+    if "numpy" in sys.modules:
+        importlib.import_module("numpy.random")  # NumPy leaves that until it is used, which would be in every fork.
     describe_collection(session)
     if plan["task"] == "serve" and folder is not None and is_safe_to_fork(session.config):
         serve(folder, lambda: run_in_fork(session))
