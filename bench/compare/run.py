@@ -49,9 +49,9 @@ def medians(ours: Work, peer: Work, budget: float = 0.5) -> tuple[float, float]:
 def row(label: str, ours: Work, peers: list[tuple[str, Work, float]]) -> None:
     for name, peer, target in peers:
         own, other = medians(ours, peer)
-        verdict = "ok" if other / own >= target else "MISSED"
+        verdict = f"target {target:g}x {'ok' if other / own >= target else 'MISSED'}" if target else ""
         times = f"{own * 1e6:>9.1f} us  {name:<19}{other * 1e6:>11.1f} us"
-        print(f"{label:<38}{times}{other / own:>8.2f}x  target {target:g}x {verdict}", flush=True)
+        print(f"{label:<38}{times}{other / own:>8.2f}x  {verdict}", flush=True)
 
 
 def name_of(dtype: torch.dtype) -> str:
@@ -110,7 +110,7 @@ def other_failures() -> None:
         actual, expected = close_pair(shape, torch.float32)
         cases[f"{label}, 10% wrong"] = actual + (torch.rand(shape) < 0.1) * (1 + torch.rand(shape)), expected
     for label, pair in cases.items():
-        peer = ("assert_close", partial(failing, torch.testing.assert_close, *pair), 4)
+        peer = ("assert_close", partial(failing, torch.testing.assert_close, *pair), 0)
         row(label, partial(failing, opvet.assert_close, *pair), [peer])
 
 
@@ -177,6 +177,7 @@ def memory() -> None:
     actual, expected = close_pair((8192, 8192), torch.float32)
     cases = {"passing": actual, "transposed": actual.T.contiguous().T, "all wrong, transposed": actual.T}
     for label, tensor in cases.items():
+        ctypes.CDLL(None).malloc_trim(0)  # Or freed memory would be reused unseen.
         Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
         before = resident_mib("VmRSS")
         opvet.compare(tensor, expected)

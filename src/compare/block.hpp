@@ -43,15 +43,8 @@ class BlockJudge {
   // About the block judged last.
   void add_to(ErrorTotals& totals);
   [[nodiscard]] bool is_within(std::span<const Tolerance, 3> limits) const;
-  [[nodiscard]] Number actual(std::size_t i) const {
-    return read_number(block_.actual + i * actual_width_, actual_dtype_);
-  }
-  [[nodiscard]] Number expected(std::size_t i) const {
-    return read_number(block_.expected + i * expected_width_, expected_dtype_);
-  }
-  [[nodiscard]] bool actual_is_zero(std::size_t i) const {
-    return parts_ == 1 ? actual_[i] == 0 : actual_[2 * i] == 0 && actual_[2 * i + 1] == 0;
-  }
+  [[nodiscard]] Number actual(std::size_t i) const { return number(block_.actual, actual_dtype_, actual_, i); }
+  [[nodiscard]] Number expected(std::size_t i) const { return number(block_.expected, expected_dtype_, expected_, i); }
   [[nodiscard]] double magnitude(std::size_t i) const { return magnitude_[i]; }
 
   /// In the unit of the rule's tolerance. Not finite where a value is not.
@@ -60,6 +53,11 @@ class BlockJudge {
  private:
   using Parts = std::array<double, 2 * block_size>;
   using Measures = std::array<double, block_size>;
+
+  [[nodiscard]] Number number(const std::byte* stored, DType dtype, const Parts& widened, std::size_t i) const {
+    if (dtype == DType::int64 || dtype == DType::uint64) return read_number(stored + i * sizeof(std::int64_t), dtype);
+    return parts_ == 1 ? Number{widened[i]} : Number{widened[2 * i], widened[2 * i + 1]};
+  }
 
   [[nodiscard]] bool passes_screen(Run run) const;
   void widen(const std::byte* from, DType dtype, Parts& out) const;

@@ -81,7 +81,8 @@ std::optional<Rule> rule_at_a_glance(const Rule& rule, DType dtype, const Tensor
 std::optional<Finding> find_empty_pass(const TensorView& actual, const TensorView& expected, const Rule& rule,
                                        const CompareOptions& options) {
   const DType dtype = coarser(actual.dtype, expected.dtype);
-  const double largest = largest_magnitude(expected, options);
+  const double atol = rule.kind == Rule::Kind::ulp ? float_format(dtype).spacing_at(0) : rule.tolerance.atol;
+  const double largest = largest_magnitude(expected, 2 * atol, options);
   const std::optional<Rule> scaled = rule_on_scale(rule, dtype, largest);
   if (largest == 0 || !scaled || all_pass(actual, expected, *scaled, options)) return std::nullopt;
 
@@ -89,7 +90,6 @@ std::optional<Finding> find_empty_pass(const TensorView& actual, const TensorVie
       weak_finding(fmt::format("the default tolerance ({}) would accept all zeros, as no expected value exceeds {:.3g}",
                                describe(rule), largest));
   Finding closer = diagnose(actual, expected, *scaled, options);
-  const double atol = rule.kind == Rule::Kind::ulp ? float_format(dtype).spacing_at(0) : rule.tolerance.atol;
   finding.notes = {{"on that scale", std::move(closer.message)}};
   std::ranges::copy_if(closer.notes, std::back_inserter(finding.notes),
                        [](const Note& note) { return note.label == "compared" || note.label == "worst"; });
@@ -160,7 +160,8 @@ void Comparison::add(Finding finding) {
 
 Report Comparison::finish() && {
   if (tensors_ == 0) report_.findings.push_back(weak_finding("neither side holds a tensor, so nothing was compared"));
-  std::ranges::stable_partition(report_.findings, [](const Finding& finding) { return finding.kind == "values"; });
+  std::stable_partition(report_.findings.begin(), report_.findings.end(),
+                        [](const Finding& finding) { return finding.kind == "values"; });
   report_.settle();
   report_.subject = std::move(options_.name);
   if (tensors_ > 1) {

@@ -39,6 +39,19 @@ std::string show(Number number, DType dtype) {
                      show_float(number.imaginary, real_dtype(dtype)));
 }
 
+/// A bound of two digits that is clearly above `value`, and that survives being printed and typed back in.
+double rounded_up(double value) {
+  const auto two_digits = [](double number) {
+    const std::string text = fmt::format("{:.1e}", number);
+    std::from_chars(text.data(), text.data() + text.size(), number);
+    return number;
+  };
+  const double least = value * (1 + 0x1p-40);
+  double raised = least;
+  while (two_digits(raised) <= least && std::isfinite(raised)) raised = std::nextafter(raised * 1.004, HUGE_VAL);
+  return two_digits(raised);
+}
+
 /// Writes one pair's finding.
 class Diagnosis {
  public:
@@ -178,17 +191,6 @@ class Diagnosis {
 };
 
 }  // namespace
-
-double rounded_up(double value) {
-  const auto two_digits = [](double number) {
-    const std::string text = fmt::format("{:.1e}", number);
-    std::from_chars(text.data(), text.data() + text.size(), number);
-    return number;
-  };
-  double raised = value * (1 + 0x1p-40);
-  while (two_digits(raised) <= value && std::isfinite(raised)) raised = std::nextafter(raised * 1.004, HUGE_VAL);
-  return two_digits(raised);
-}
 
 Finding diagnose(const TensorView& actual, const TensorView& expected, const Rule& rule,
                  const CompareOptions& options) {

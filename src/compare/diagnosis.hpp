@@ -8,7 +8,4 @@ namespace opvet {
 [[nodiscard]] Finding diagnose(const TensorView& actual, const TensorView& expected, const Rule& rule,
                                const CompareOptions& options);
 
-/// A bound of two digits that is no less than `value`, and that survives being printed and typed back in.
-[[nodiscard]] double rounded_up(double value);
-
 }  // namespace opvet

@@ -45,7 +45,7 @@ struct Moments {
 /// With three digits of how far it is from `centre`.
 std::string show(Complex value, double centre) {
   const double away = std::abs(value - centre);
-  const int digits = 3 + std::clamp(static_cast<int>(std::log10(std::abs(value) / away) + 1), 0, 13);
+  const int digits = 3 + static_cast<int>(std::fmin(std::fmax(std::log10(std::abs(value) / away) + 1, 0), 13));
   if (std::abs(value.imag()) < away / 1000) return fmt::format("{:.{}g}", value.real(), digits);
   return fmt::format("({:.{}g}{:+.{}g}j)", value.real(), digits, value.imag(), digits);
 }

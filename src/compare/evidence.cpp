@@ -43,10 +43,12 @@ Evidence::Evidence(const TensorView& actual, const TensorView& expected, const S
   for (std::int64_t i = 0; i < std::min(size, spread_probes); ++i) {
     probe(size <= spread_probes ? i : static_cast<std::int64_t>(detail::below(scramble(i + 1), size)));
   }
-  // A kernel with one fault still makes its honest errors, which are small beside the fault's.
   const FloatFormat format = float_format(coarser(actual.dtype, expected.dtype));
-  slack_ = {noise.rtol + 2 * format.epsilon(), noise.atol + format.spacing_at(0) + median_error(wrong()) / 50};
+  noise_ = {noise.rtol + 2 * format.epsilon(), noise.atol + format.spacing_at(0)};
+  slack_ = median_error(wrong()) / 50;
 }
+
+double Evidence::noise_at(Complex value) const { return noise_.atol + noise_.rtol * distance(value, 0); }
 
 Complex Evidence::actual_at(std::int64_t index) const { return value_at(actual, index); }
 Complex Evidence::expected_at(std::int64_t index) const { return value_at(expected, index); }
@@ -54,13 +56,14 @@ Complex Evidence::expected_at(std::int64_t index) const { return value_at(expect
 bool Evidence::matches(Complex value, Complex predicted) const {
   const double error = distance(value, predicted);
   if (!std::isfinite(error)) return is_same({value.real(), value.imag()}, {predicted.real(), predicted.imag()}, true);
-  return error <= slack_.atol + slack_.rtol * distance(predicted, 0);
+  return error <= noise_at(predicted) + slack_;
 }
 
 std::optional<double> Evidence::residue(const Guess& guess) const {
   double before = 0;
   double after = 0;
   std::size_t explained = 0;
+  std::size_t spoiled = 0;
   for (std::size_t i = 0; i < probes_.size(); ++i) {
     const Probe& probe = probes_[i];
     const std::optional<Complex> predicted = guess(probe);
@@ -68,13 +71,15 @@ std::optional<double> Evidence::residue(const Guess& guess) const {
     if (!matches(probe.actual, *predicted)) return std::nullopt;
     const double error = distance(probe.actual, probe.expected);
     const double left = distance(probe.actual, *predicted);
+    spoiled += error <= noise_at(probe.expected) && left > noise_at(*predicted) ? 1 : 0;
     explained += i < wrong_count_ ? 1 : 0;
     if (i < wrong_count_ && std::isfinite(error + left)) {
       before += error;
       after += left;
     }
   }
-  if (explained < 2 || 2 * explained < wrong_count_ || !(4 * after < before)) return std::nullopt;
+  if (explained < 2 || 2 * explained < wrong_count_ || 4 * spoiled > anywhere().size() || !(4 * after < before))
+    return std::nullopt;
   return after / before;
 }
 

@@ -48,14 +48,17 @@ class Evidence {
   [[nodiscard]] Complex expected_at(std::int64_t index) const;
   [[nodiscard]] bool matches(Complex value, Complex predicted) const;
 
-  /// The share of the error that a guess leaves unexplained. None unless it is small, every probe matches, and the
-  /// guess has an opinion on at least half of the wrong ones.
+  /// The share of the error that a guess leaves unexplained. None unless it is small, every probe matches, the guess
+  /// has an opinion on at least half of the wrong ones, and it spoils few that were right.
   [[nodiscard]] std::optional<double> residue(const Guess& guess) const;
 
  private:
+  [[nodiscard]] double noise_at(Complex value) const;
+
   std::vector<Probe> probes_;
   std::size_t wrong_count_;
-  Tolerance slack_;
+  Tolerance noise_;  ///< The caller's, and the dtypes' rounding.
+  double slack_;     ///< A kernel with one fault still makes its honest errors, which are small beside the fault's.
 };
 
 // The right values in the wrong places.

@@ -99,7 +99,7 @@ std::string describe(const Rule& rule) {
   const auto [rtol, atol] = rule.tolerance;
   if (rule.kind == Rule::Kind::bitwise) return "the same bits";
   if (rule.kind == Rule::Kind::ulp) return fmt::format("{} ULP", atol);
-  if (rule.step > 0) return fmt::format("{:.4g} x a step of {:.6g}", atol / rule.step, rule.step);
+  if (rule.step > 0) return fmt::format("{:.4g} x a step of {:.6g}", atol / rule.step / (1 + rtol), rule.step);
   return rtol == 0 && atol == 0 ? "equal values" : fmt::format("rtol {:.6g}, atol {:.6g}", rtol, atol);
 }
 

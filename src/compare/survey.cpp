@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
-#include <limits>
 #include <tuple>
 
 #include "compare/block.hpp"
@@ -98,25 +97,28 @@ bool note_non_finite(Survey& found, Number actual, Number expected, std::int64_t
   return true;
 }
 
-/// An element within these three changes neither the list of the worst nor the tolerances needed.
-std::array<Tolerance, 3> records(const Survey& found, Tolerance rule) {
-  constexpr double nearly = 1 - 0x1p-40;
+/// An element within these three changes neither the list of the worst nor the tolerances needed. A tie with the last
+/// of the worst goes to the lower index. The tolerances are rounded up later, by more than is let through here.
+std::array<Tolerance, 3> records(const Survey& found, Tolerance rule, std::int64_t lowest_index) {
+  constexpr double below = 1 - 0x1p-44;
+  constexpr double above = 1 + 0x1p-44;
   Tolerance listed;
   if (found.worst.size() == worst_kept) {
     const auto [index, distance, ratio] = found.worst.back();
-    if (std::isfinite(ratio)) listed = {rule.rtol * ratio * nearly, rule.atol * ratio * nearly};
-    if (rule.rtol == 0) listed.atol = distance * nearly;
+    if (std::isfinite(ratio)) listed = {rule.rtol * ratio * below, rule.atol * ratio * below};
+    if (rule.rtol == 0) listed.atol = lowest_index > index ? distance : distance * below;
   }
-  const double rtol = std::min(found.needed.rtol, std::numeric_limits<double>::max());
-  const double atol_at_zero = std::isinf(found.needed.rtol) ? HUGE_VAL : rule.atol * nearly;
-  return {listed, {rule.rtol * nearly, found.needed.atol * nearly}, {rtol * nearly, atol_at_zero}};
+  const Tolerance by_atol{rule.rtol, found.needed.atol * (rule.rtol == 0 ? 1 : above)};
+  const Tolerance by_rtol =
+      std::isinf(found.needed.rtol * above) ? Tolerance{0, HUGE_VAL} : Tolerance{found.needed.rtol * above, rule.atol};
+  return {listed, by_atol, by_rtol};
 }
 
 void note_wrong(Survey& found, const BlockJudge& judge, Tolerance rule, std::span<const Position> positions,
                 const std::int64_t* indices) {
   found.all_zero =
-      found.all_zero && std::ranges::all_of(positions, [&](Position i) { return judge.actual_is_zero(i); });
-  if (judge.is_within(records(found, rule))) return;
+      found.all_zero && std::ranges::all_of(positions, [&](Position i) { return is_same(judge.actual(i), {}, false); });
+  if (judge.is_within(records(found, rule, std::ranges::min(std::span(indices, positions.size()))))) return;
   for (std::size_t k = 0; k < positions.size(); ++k) {
     double distance = judge.distance(positions[k]);
     if (!std::isfinite(distance)) {
@@ -159,8 +161,20 @@ bool all_pass(const TensorView& actual, const TensorView& expected, const Rule& 
       .run([](int /*thread*/, BlockJudge& judge, const Tile& /*tile*/, Run run) { return judge.all_pass(run); });
 }
 
-double largest_magnitude(const TensorView& view, const CompareOptions& options) {
-  return survey(view, view, {.equal_nan = true}, options).totals.max_magnitude;
+double largest_magnitude(const TensorView& view, double enough, const CompareOptions& options) {
+  const Rule rule{.equal_nan = true};
+  const Pass pass(view, view, rule, options);
+  std::vector<double> largest(pass.threads());
+  pass.run([&](int thread, BlockJudge& judge, const Tile& /*tile*/, Run run) {
+    ErrorTotals totals{.max_magnitude = largest[thread]};
+    for (std::size_t start = 0; start < run.count && totals.max_magnitude <= enough; start += BlockJudge::block_size) {
+      judge.judge(judge.slice(run, start, BlockJudge::block_size));
+      judge.add_to(totals);
+    }
+    largest[thread] = totals.max_magnitude;
+    return totals.max_magnitude <= enough;
+  });
+  return std::ranges::max(largest);
 }
 
 Number number_at(const TensorView& view, std::int64_t index) {

@@ -15,8 +15,8 @@ namespace opvet {
 [[nodiscard]] bool all_pass(const TensorView& actual, const TensorView& expected, const Rule& rule,
                             const CompareOptions& options);
 
-/// The largest finite magnitude.
-[[nodiscard]] double largest_magnitude(const TensorView& view, const CompareOptions& options);
+/// The largest finite magnitude, or the first one found above `enough`.
+[[nodiscard]] double largest_magnitude(const TensorView& view, double enough, const CompareOptions& options);
 
 /// The element at a position in row-major order.
 [[nodiscard]] Number number_at(const TensorView& view, std::int64_t index);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
-#include <ranges>
 
 #include "tensor/convert.hpp"
 
@@ -46,7 +45,8 @@ void Tiling::order_like(const TensorView& view) {
 void Tiling::grow_tile(std::int64_t limit) {
   std::int64_t size = 1;
   for (const Axis& axis : axes_) size *= axis.extent;
-  for (Axis& axis : axes_ | std::views::reverse) {
+  for (std::size_t i = axes_.size(); i-- > 0;) {
+    Axis& axis = axes_[i];
     size /= axis.extent;
     axis.extent = std::clamp(limit / size, axis.extent, axis.size);
     size *= axis.extent;

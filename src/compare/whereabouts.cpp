@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <ranges>
-
 #include "support/text.hpp"
 
 namespace opvet {
@@ -12,10 +10,8 @@ namespace {
 constexpr std::size_t sample_size = 256;
 
 std::int64_t last_long_axis(const Shape& shape) {
-  for (const std::int64_t size : shape | std::views::reverse) {
-    if (size > 1) return size;
-  }
-  return 1;
+  const auto found = std::find_if(shape.rbegin(), shape.rend(), [](std::int64_t size) { return size > 1; });
+  return found == shape.rend() ? 1 : *found;
 }
 
 /// A quotient by way of the divisor's inverse, which is exact for any tensor small enough to be read.
