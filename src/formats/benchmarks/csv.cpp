@@ -1,0 +1,130 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "formats/benchmarks/csv_rows.hpp"
+#include "formats/benchmarks/readers.hpp"
+#include "formats/benchmarks/units.hpp"
+#include "support/input_error.hpp"
+#include "support/text.hpp"
+
+namespace opvet::perf {
+namespace {
+
+constexpr std::size_t nowhere = std::string::npos;
+
+struct Columns {
+  std::size_t name = 0;
+  std::size_t value = 1;
+  std::size_t unit = 2;
+  std::size_t count = 3;
+  std::string heading_unit;  ///< From a heading such as "time (ms)".
+};
+
+/// "Time (ms)" and "time_ms" are both the word "time" with the unit "ms".
+std::pair<std::string, std::string> split_heading(std::string_view heading) {
+  if (const std::size_t open = heading.find_first_of("(["); open != nowhere && heading.size() > open + 1) {
+    return {lower(trim(heading.substr(0, open))), std::string(heading.substr(open + 1, heading.size() - open - 2))};
+  }
+  const std::size_t cut = heading.find_last_of("_ ");
+  if (cut == nowhere || parse_unit(heading.substr(cut + 1)).base != "s") return {lower(heading), ""};
+  return {lower(heading.substr(0, cut)), std::string(heading.substr(cut + 1))};
+}
+
+std::size_t find_column(const CsvRow& row, std::initializer_list<std::string_view> words) {
+  for (const std::string_view word : words) {
+    for (std::size_t i = 0; i < row.cells.size(); ++i) {
+      std::string heading = split_heading(row.cells[i]).first;
+      if (heading == word) return i;
+      std::ranges::replace(heading, ' ', '_');
+      if (heading == word) return i;
+    }
+  }
+  return nowhere;
+}
+
+std::size_t value_column(const CsvRow& row, std::string_view metric) {
+  if (metric == real_time) return find_column(row, {"value", "real_time", "time", "median", "mean", "seconds"});
+  return metric == cpu_time ? find_column(row, {"cpu_time", "cpu"}) : find_column(row, {lower(metric)});
+}
+
+bool holds_number(const CsvRow& row) {
+  return std::ranges::any_of(row.cells, [](const std::string& cell) { return parse_number(cell).has_value(); });
+}
+
+/// A header is known by its words, so that a first benchmark with a broken value is never taken for one.
+std::optional<Columns> header_of(const CsvRow& row, const std::string& source, std::string_view metric) {
+  if (row.cells.size() < 2) return std::nullopt;
+  Columns columns{.name = find_column(row, {"name", "benchmark", "benchmark_name", "test", "kernel", "command"}),
+                  .value = value_column(row, metric),
+                  .unit = find_column(row, {"unit", "units", "time_unit"}),
+                  .count = row.cells.size()};
+  if (columns.name == nowhere && (columns.value == nowhere || columns.value == 0)) return std::nullopt;
+  if (columns.name == nowhere) columns.name = 0;
+  const bool only_choice = columns.name == 0 && columns.count == (columns.unit == 2 ? 3 : 2);
+  if (columns.value == nowhere && only_choice && metric == real_time) columns.value = 1;
+  if (columns.value == nowhere) {
+    throw InputError(source, fmt::format("line {} names no column '{}'; choose one with --metric", row.line,
+                                         metric == real_time ? "value" : metric));
+  }
+  const std::string& heading = row.cells[columns.value];
+  columns.heading_unit = split_heading(heading).second;
+  if (const Unit unit = parse_unit(heading); unit.base == "s" || is_rate(unit.base)) columns.heading_unit = heading;
+  return columns;
+}
+
+/// Where commas do not separate cells, one may be a decimal mark.
+void read_value(std::string text, char separator, Reading& reading) {
+  const std::string written = text;
+  const std::size_t comma = text.find(',');
+  const bool maybe_thousands = comma <= 3 && text.size() == comma + 4 && text[0] != '0';
+  if (comma != nowhere && separator != ',') text[comma] = '.';
+  if (maybe_thousands) {
+    reading.problem = fmt::format("the comma in '{}' may mark decimals or thousands; use a point or nothing", written);
+  } else if (const auto value = parse_number(text)) {
+    reading.value = *value;
+  } else {
+    reading.problem = fmt::format("the result '{}' is not a number", written);
+  }
+}
+
+Reading read_row(const CsvRow& row, const Columns& columns, char separator) {
+  const auto cell = [&](std::size_t i) { return i < row.cells.size() ? row.cells[i] : std::string(); };
+  Reading reading{.name = cell(columns.name)};
+  read_value(cell(columns.value), separator, reading);
+  const Unit unit = parse_unit(cell(columns.unit).empty() ? columns.heading_unit : cell(columns.unit));
+  reading.value *= unit.factor;
+  reading.unit = unit.base;
+  if (row.cells.size() > columns.count || parse_number(unit.base)) {
+    reading.problem = "the row has a cell too many; quote a name that holds the separator, and use a decimal point";
+  }
+  if (!reading.problem.empty()) reading.problem += fmt::format(" (line {})", row.line);
+  return reading;
+}
+
+}  // namespace
+
+std::vector<Reading> read_csv(std::string_view text, const std::string& source, std::string_view metric) {
+  const auto [separator, rows] = split_csv(text, source);
+  std::optional<Columns> header;
+  std::size_t first = 0;
+  // Rows above a header are its title.
+  for (std::size_t i = 0; i < rows.size() && !header && !holds_number(rows[i]); ++i) {
+    header = header_of(rows[i], source, metric);
+    if (header) first = i + 1;
+  }
+  if (!header && metric != real_time) throw InputError(source, fmt::format("has no column headed '{}'", metric));
+  if (!header && !rows.empty() && std::ranges::all_of(rows, [](const CsvRow& row) { return row.cells.size() < 2; })) {
+    throw InputError(source, "is not JSON, XML, or a CSV of name, value and optional unit");
+  }
+  std::vector<Reading> readings;
+  for (std::size_t i = first; i < rows.size(); ++i) {
+    if (header && rows[i].cells == rows[first - 1].cells) continue;  // Files were joined, each with its header.
+    readings.push_back(read_row(rows[i], header.value_or(Columns{}), separator));
+    if (readings.back().name.empty()) throw InputError(source, fmt::format("line {} has no name", rows[i].line));
+  }
+  return readings;
+}
+
+}  // namespace opvet::perf

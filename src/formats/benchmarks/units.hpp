@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace opvet::perf {
+
+struct Unit {
+  std::string base;  ///< "s", "B", "B/s", "flop/s", or any other unit as it was written.
+  double factor = 1;
+};
+
+/// "ms" is 0.001 "s", and "GiB/s" is 2^30 "B/s".
+[[nodiscard]] Unit parse_unit(std::string_view text);
+
+/// Whether the unit counts work done in a second, of which more is better.
+[[nodiscard]] bool is_rate(std::string_view base);
+
+/// With a prefix that suits the size: "1.25 ms".
+[[nodiscard]] std::string quantity_text(double value, std::string_view base);
+
+/// The whole of `text`, blanks aside, as a number. "nan" and "inf" are numbers here.
+[[nodiscard]] std::optional<double> parse_number(std::string_view text);
+
+}  // namespace opvet::perf
