@@ -70,7 +70,7 @@ struct Catch::StringMaker<opvet::Report> {
   static std::string convert(const opvet::Report& report) { return opvet::to_text(report) + "\n"; }
 };
 
-#ifdef SKIP
+#if OPVET_CATCH2_VERSION == 3 && defined(SKIP)
 #define OPVET_CATCH2_SKIP(reason) SKIP(reason)
 #else
 // Before v3.3 Catch2 cannot skip. The test returns, and leaves a line by which opvet's readers know that it did not

@@ -27,6 +27,8 @@ std::vector<Note> describe(const Machine& machine, const std::vector<std::string
   for (const std::string& name : machine.features) {
     (std::ranges::count(compute_features(), name) > 0 ? vector_features : others).push_back(name);
   }
+  Machine::Texts settings = machine.settings;
+  if (!describes_cpu_only(machine)) settings.emplace("flush-to-zero", "off");
   std::vector<Note> notes = {{"host", machine.host},
                              {"cpu", machine.cpu},
                              {"arch", machine.arch},
@@ -38,7 +40,7 @@ std::vector<Note> describe(const Machine& machine, const std::vector<std::string
                              {"os", machine.os},
                              {"kernel", machine.kernel},
                              {"libc", machine.libc},
-                             {"settings", lines_of(machine.settings)},
+                             {"settings", lines_of(settings)},
                              {"versions", lines_of(machine.versions)},
                              {"facts", lines_of(machine.facts)}};
   std::erase_if(notes, [](const Note& note) { return note.text.empty(); });
@@ -54,6 +56,8 @@ Report judge_machine(const Machine& machine, std::span<const std::string> requir
     if (!why_missing(machine, name)) capabilities.push_back(name);
   }
   report.details.push_back({"capabilities", capabilities});
+  if (!describes_cpu_only(machine))
+    report.details.push_back({"flush_to_zero", machine.settings.contains("flush-to-zero")});
   for (const std::string& name : required) {
     if (auto why = why_missing(machine, name)) {
       report.findings.push_back({.kind = "missing", .subject = name, .message = std::move(*why)});

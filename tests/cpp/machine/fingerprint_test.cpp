@@ -28,7 +28,8 @@ TEST(Fingerprint, ReadsCpuinfoAndLscpuAlike) {
       "cpuinfo");
   const Machine lscpu = parse_machine(
       "\xEF\xBB\xBF$ lscpu\r\nArchitecture: aarch64\r\nCPU(s): 2\r\n  BIOS Model name: Other\r\n"
-      "  Model name: Neoverse-V1\r\n    Flags: fp asimd\r\n           bf16\r\nCaches (sum of all):\r\n",
+      "  Model name: Neoverse-V1\r\n    \x1b[1;31mFlags\x1b[m: fp\u00A0asimd\r\n           bf16\r\nCaches (sum of "
+      "all):\r\n",
       "lscpu");
   EXPECT_EQ(cpuinfo, lscpu);
   EXPECT_THAT(lscpu.features, ElementsAre("asimd", "bf16", "fp"));
@@ -42,6 +43,7 @@ TEST(Fingerprint, RefusesWhatItCannotRead) {
   refusal("", "neither");
   refusal("model name: X", "no CPU features");
   refusal("{\"cpu\"", "not valid JSON");
+  refusal("model name: X\nflags: avx2,fma", "no feature's name");
   refusal("{}", "not a fingerprint");
   refusal(R"({"opvet_machine": 2})", "upgrade");
   refusal(R"({"opvet_machine": 1, "cpu": "X", "features": [1]})", "\"features\" has the wrong type");
