@@ -75,10 +75,10 @@ struct Catch::StringMaker<opvet::Report> {
 #else
 // Before v3.3 Catch2 cannot skip. The test returns, and leaves a line by which opvet's readers know that it did not
 // run.
-#define OPVET_CATCH2_SKIP(reason)                                      \
-  do {                                                                 \
-    std::cout << "opvet skipped this test: " << (reason) << std::endl; \
-    return;                                                            \
+#define OPVET_CATCH2_SKIP(reason)                                 \
+  do {                                                            \
+    std::cout << "opvet skipped this test: " << (reason) << '\n'; \
+    return;                                                       \
   } while (false)
 #endif
 

@@ -1,9 +1,9 @@
 #include "history/git.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <numeric>
 
+#include "process/adapter.hpp"
 #include "process/run.hpp"
 #include "support/input_error.hpp"
 #include "support/text.hpp"
@@ -38,8 +38,8 @@ void order_commits_by_git(History& history) {
   arguments.insert(arguments.end(), names.begin(), names.end());
   arguments.emplace_back("--");
   const std::string answer = ask_git(std::move(arguments));
-  std::vector<long long> dates;
-  for (const std::string_view line : split(answer, '\n')) dates.push_back(std::strtoll(line.data(), nullptr, 10));
+  std::vector<std::uint64_t> dates;
+  for (const std::string_view line : split(answer, '\n')) dates.push_back(process::leading_integer(line).value_or(0));
   if (dates.size() != names.size()) return;
   std::vector<int> order(names.size()), place(names.size());
   std::iota(order.begin(), order.end(), 0);

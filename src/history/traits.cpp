@@ -180,7 +180,7 @@ std::vector<Separator> separators(const Sides& sides, std::string_view clues) {
     // Host types nearly always differ in model, so that is an answer only for want of a better.
     if (key.first == Tier::model && !ranked.empty() && ranked.begin()->first.first < Tier::model) continue;
     if (auto found = separate(key.second, values, failing)) {
-      ranked.insert({{key.first, 0}, std::move(*found)});
+      ranked.emplace(std::pair(key.first, 0), std::move(*found));
     }
   }
   std::vector<Separator> out;

@@ -14,6 +14,7 @@ std::string gpu_list(const Machine& machine) {
   std::map<std::string, int> counts;
   for (const Gpu& gpu : machine.gpus) ++counts[gpu.name];
   std::vector<std::string> parts;
+  parts.reserve(counts.size());
   for (const auto& [name, count] : counts) parts.push_back(count == 1 ? name : fmt::format("{} x {}", count, name));
   return fmt::format("{}", fmt::join(parts, ", "));
 }

@@ -18,6 +18,7 @@ std::string lines_of(const Machine::Texts& texts) {
 
 std::vector<Note> describe(const Machine& machine, const std::vector<std::string_view>& capabilities) {
   std::vector<std::string> gpus;
+  gpus.reserve(machine.gpus.size());
   for (const Gpu& gpu : machine.gpus) {
     gpus.push_back(fmt::format("{}, compute capability {}, driver {}", gpu.name,
                                compute_capability_text(gpu.compute_capability), machine.gpu_driver));

@@ -1,7 +1,5 @@
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <rapidjson/document.h>
-#include <rapidjson/error/en.h>
 #include <unistd.h>
 
 #include <cmath>
@@ -13,6 +11,7 @@
 #include "report/json.hpp"
 #include "support/file.hpp"
 #include "support/input_error.hpp"
+#include "support/parse_json.hpp"
 #include "support/text.hpp"
 
 namespace opvet {
@@ -29,40 +28,30 @@ Details to_fields(const Machine::Texts& texts) {
 
 /// Reads the members of one JSON object. A missing member is empty; one of the wrong type is an error.
 struct Reader {
-  const rapidjson::Value& object;
+  const Details& object;
   const std::string& source;
 
   void require(bool holds, std::string_view key) const {
     if (!holds) throw InputError(source, fmt::format("the fingerprint's \"{}\" has the wrong type", key));
   }
-  const rapidjson::Value& member(const char* key, rapidjson::Type type) const {
-    static const rapidjson::Value object_value(rapidjson::kObjectType), array_value(rapidjson::kArrayType),
-        string_value(""), number_value(0);
-    const auto found = object.FindMember(key);
-    if (found != object.MemberEnd()) {
-      require(found->value.GetType() == type, key);
-      return found->value;
-    }
-    if (type == rapidjson::kObjectType) return object_value;
-    if (type == rapidjson::kArrayType) return array_value;
-    return type == rapidjson::kStringType ? string_value : number_value;
+  template <class T>
+  T as(const Value& value, std::string_view key) const {
+    require(value.is_null() || std::holds_alternative<T>(value.variant()), key);
+    return value.is_null() ? T() : std::get<T>(value.variant());
   }
-  std::string text_of(const rapidjson::Value& value, const char* key) const {
-    require(value.IsString(), key);
-    return {value.GetString(), value.GetStringLength()};
+  template <class T>
+  T get(std::string_view key) const {
+    return as<T>(lookup(object, key), key);
   }
-  std::string text(const char* key) const { return text_of(member(key, rapidjson::kStringType), key); }
-  int number(const char* key) const {
-    const rapidjson::Value& value = member(key, rapidjson::kNumberType);
-    require(value.IsInt(), key);
-    return value.GetInt();
+  std::string text(std::string_view key) const { return get<std::string>(key); }
+  int number(std::string_view key) const {
+    const auto value = get<double>(key);
+    require(value >= 0 && value < 1e9, key);
+    return static_cast<int>(value);
   }
-  auto list(const char* key) const { return member(key, rapidjson::kArrayType).GetArray(); }
-  Machine::Texts texts(const char* key) const {
+  Machine::Texts texts(std::string_view key) const {
     Machine::Texts texts;
-    for (const auto& entry : member(key, rapidjson::kObjectType).GetObject()) {
-      texts[text_of(entry.name, key)] = text_of(entry.value, key);
-    }
+    for (const Field& field : get<Details>(key)) texts[field.key] = as<std::string>(field.value, key);
     return texts;
   }
 };
@@ -74,12 +63,8 @@ Gpu read_gpu(const Reader& reader) {
 }
 
 Machine parse_stored(std::string_view text, const std::string& source) {
-  rapidjson::Document document;
-  if (document.Parse<rapidjson::kParseIterativeFlag>(text.data(), text.size()).HasParseError()) {
-    throw InputError(source, fmt::format("is not valid JSON at byte {}: {}", document.GetErrorOffset(),
-                                         rapidjson::GetParseError_En(document.GetParseError())));
-  }
-  const Reader reader{document, source};
+  const Value document = parse_json(text, source);
+  const Reader reader{document.fields(), source};
   const int version = reader.number("opvet_machine");
   if (version < 1) throw InputError(source, "is JSON, but not a fingerprint; write one with `opvet env --save FILE`");
   if (version > format_version) {
@@ -97,10 +82,11 @@ Machine parse_stored(std::string_view text, const std::string& source) {
                   .settings = reader.texts("settings"),
                   .versions = reader.texts("versions"),
                   .facts = reader.texts("facts")};
-  for (const auto& feature : reader.list("features")) machine.features.insert(reader.text_of(feature, "features"));
-  for (const auto& gpu : reader.list("gpus")) {
-    reader.require(gpu.IsObject(), "gpus");
-    machine.gpus.push_back(read_gpu({gpu, source}));
+  for (const Value& feature : reader.get<Value::List>("features")) {
+    machine.features.insert(reader.as<std::string>(feature, "features"));
+  }
+  for (const Value& gpu : reader.get<Value::List>("gpus")) {
+    machine.gpus.push_back(read_gpu({reader.as<Details>(gpu, "gpus"), source}));
   }
   if (machine.cpu.empty()) throw InputError(source, "the fingerprint names no \"cpu\"");
   return machine;

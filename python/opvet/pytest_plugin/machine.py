@@ -77,7 +77,7 @@ class Recorder:
         for writer in self.config.pluginmanager.get_plugins():
             if type(writer).__name__ == "LogXML":
                 for name, value in properties.items():
-                    writer.add_global_property(name, value)  # type: ignore[attr-defined]
+                    writer.add_global_property(name, value)
 
     def properties(self) -> dict[str, str]:
         # pytest writes ids as dotted names, which only the list of files turns back exactly.
