@@ -26,11 +26,13 @@ class Proposer {
       : problem_(problem), failing_(failing), passing_(passing) {}
 
   std::vector<Term> terms() && {
-    propose_one_of("the dtype is",
-                   [this](const Record& r) { return std::string(name(problem_.builds[r.what.build].dtype)); });
+    propose_one_of("the dtype is", [&problem = problem_](const Record& r) {
+      return std::string(name(problem.builds[r.what.build].dtype));
+    });
     for (std::size_t i = 0; i < problem_.axes.size(); ++i) {
-      propose_one_of(problem_.axes[i].name + " is",
-                     [this, i](const Record& r) { return spell(problem_.axes[i].values[r.what.point.choices[i]]); });
+      propose_one_of(problem_.axes[i].name + " is", [&problem = problem_, i](const Record& r) {
+        return spell(problem.axes[i].values[r.what.point.choices[i]]);
+      });
     }
     propose_sizes();
     propose("an input holds NaN or infinity", [](const Record& r) { return !is_finite(r.what.family); });
@@ -86,8 +88,8 @@ class Proposer {
     const auto flattened =
         std::ranges::find_if(problem_.inputs, [](const Input& input) { return input.axes && input.axes->size() > 1; });
     if (flattened == problem_.inputs.end()) return;
-    propose_number(fmt::format("size({})", flattened->name), [this, flattened](const Record& r) {
-      return element_count(*flattened->shape(variables(problem_, r.what.point)));
+    propose_number(fmt::format("size({})", flattened->name), [&problem = problem_, flattened](const Record& r) {
+      return element_count(*flattened->shape(variables(problem, r.what.point)));
     });
   }
 

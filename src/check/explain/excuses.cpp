@@ -83,7 +83,9 @@ class Search {
     const std::optional<Case> allowed = conform(bench_.problem, assumed, record.what);
     for (int i = 0; allowed && i < (fault.kind == "nondeterministic" ? 3 : 1); ++i) {
       const Outcome outcome = bench_.run(*allowed, {.assumed = &assumed});
-      const auto is_new = [&](const Finding& found) { return record.outcome.fault(found) == nullptr; };
+      const auto is_new = [&](const Finding& found) {
+        return found.kind != "input-modified" && found.kind != "fp-mode" && record.outcome.fault(found) == nullptr;
+      };
       if (outcome.fault(fault) != nullptr || std::ranges::any_of(outcome.faults, is_new)) return false;
     }
     return true;

@@ -7,13 +7,19 @@ namespace opvet::vetting {
 namespace {
 
 constexpr std::array<std::string_view, 11> kinds_in_order = {
-    "raised",           "shape",  "dtype",         "stale",          "uninitialized", "unwritten",
-    "nondeterministic", "values", "out-of-bounds", "input-modified", "fp-mode"};
+    "raised",           "shape",          "dtype",  "stale",         "uninitialized", "unwritten",
+    "nondeterministic", "input-modified", "values", "out-of-bounds", "fp-mode"};
 
 /// Whether faults of the kind `effect` are to be expected, and say nothing more, once `cause` is known.
 bool accounts_for(const Problem& problem, const Group& cause, const Group& effect) {
   const std::string& kind = cause.fault.kind;
   if (kind == "stale") return effect.fault.kind == "values";
+  // A kernel that writes to an input with a stride of 0 overwrites what it has yet to read.
+  if (kind == "input-modified") {
+    return effect.fault.kind == "values" && std::ranges::all_of(effect.cases, [](const Record* record) {
+             return std::ranges::count(record->what.layouts, Layout::broadcast, &Layout::kind) > 0;
+           });
+  }
   const bool same_output = cause.fault.subject == effect.fault.subject;
   if (kind == "nondeterministic") {
     return effect.fault.kind == "values" && same_output && cause.cases.size() >= effect.cases.size();

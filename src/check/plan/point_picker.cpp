@@ -8,6 +8,7 @@ namespace {
 /// The kernel's buffers, the reference's copies and the sensitivity estimates, for each element of a case.
 constexpr double bytes_per_element = 64;
 constexpr double quick_elements = 1 << 17;
+constexpr double steps_per_element = 32;
 constexpr int attempts = 200;
 
 std::optional<double> count_elements(const Problem& problem, const Point& point) {
@@ -23,6 +24,14 @@ std::optional<double> count_elements(const Problem& problem, const Point& point)
   return formed ? std::optional(elements) : std::nullopt;
 }
 
+/// In elements. A product or a convolution takes a step for each combination of its dimensions, however few elements
+/// it has, so that counts too.
+double cost_of(const Problem& problem, const Point& point) {
+  double steps = 1;
+  for (const std::int64_t size : point.sizes) steps *= std::max(static_cast<double>(size), 1.0);
+  return std::max(count_elements(problem, point).value_or(0), steps / steps_per_element);
+}
+
 std::int64_t round_up(std::int64_t size, std::int64_t multiple) { return (size + multiple - 1) / multiple * multiple; }
 
 }  // namespace
@@ -36,7 +45,7 @@ std::optional<double> elements_at(const Problem& problem, const Point& point) {
 PointPicker::PointPicker(const Problem& problem, Dice& dice) : problem_(problem), dice_(dice) {
   Point least{.choices = std::vector<int>(problem.axes.size())};
   for (const Dimension& dimension : problem.dimensions) least.sizes.push_back(dimension.nearest(1));
-  const double unavoidable = count_elements(problem, least).value_or(0);
+  const double unavoidable = cost_of(problem, least);
   most_elements_ = problem.options.memory_mib * (1 << 20) / bytes_per_element;
   // Sizes that the user fixed are run whatever they cost.
   if (unavoidable > quick_elements) most_elements_ = std::max(most_elements_, unavoidable);
@@ -53,7 +62,7 @@ std::vector<int> PointPicker::choices(const Wish& wish) {
 
 /// Halves the largest dimension that may give way, until the case is quick.
 void PointPicker::reduce(Point& point, const Wish& wish) const {
-  while (count_elements(problem_, point).value_or(0) > quick_elements_) {
+  while (cost_of(problem_, point) > quick_elements_) {
     std::optional<std::size_t> largest;
     const auto halved = [&](std::size_t i) { return problem_.dimensions[i].nearest((point.sizes[i] + 1) / 2); };
     for (std::size_t i = 0; i < point.sizes.size(); ++i) {
@@ -97,6 +106,20 @@ Point PointPicker::mutated(const Point& start, const Wish& wish, int attempt) {
   return point;
 }
 
+/// Takes back what the search added to a dimension and the relation does not need.
+void PointPicker::retreat(Point& point, const Point& start, const Wish& wish) const {
+  for (int pass = 0; pass < 2; ++pass) {
+    for (std::size_t i = 0; i < point.sizes.size(); ++i) {
+      const std::int64_t focus = wish.focus ? point.sizes[*wish.focus] : 0;
+      for (const std::int64_t size : {start.sizes[i], focus + start.sizes[i], point.sizes[i] / 2}) {
+        Point smaller = point;
+        smaller.sizes[i] = problem_.dimensions[i].nearest(std::max(size, start.sizes[i]));
+        if (i != wish.focus && smaller.sizes[i] < point.sizes[i] && elements_at(problem_, smaller)) point = smaller;
+      }
+    }
+  }
+}
+
 std::optional<Point> PointPicker::near(const Wish& wish) {
   Point start{wish.sizes, choices(wish)};
   for (std::size_t i = 0; i < start.sizes.size(); ++i) {
@@ -106,11 +129,12 @@ std::optional<Point> PointPicker::near(const Wish& wish) {
   }
   reduce(start, wish);
   const double limit = wish.costly ? most_elements_ : quick_elements_;
-  if (count_elements(problem_, start).value_or(0) > limit) return std::nullopt;
+  if (cost_of(problem_, start) > limit) return std::nullopt;
   for (int attempt = 0; attempt < attempts; ++attempt) {
-    const Point point = attempt == 0 ? start : mutated(start, wish, attempt);
-    if (count_elements(problem_, point).value_or(0) > limit) continue;
+    Point point = attempt == 0 ? start : mutated(start, wish, attempt);
+    if (cost_of(problem_, point) > limit) continue;
     if (const std::optional<double> elements = elements_at(problem_, point)) {
+      if (attempt > 0) retreat(point, start, wish);
       if (*elements < 4096 && !is_empty(problem_, point)) found_.push_back(point);
       return point;
     }

@@ -30,6 +30,7 @@ class PointPicker {
  private:
   [[nodiscard]] std::vector<int> choices(const Wish& wish);
   [[nodiscard]] Point mutated(const Point& start, const Wish& wish, int attempt);
+  void retreat(Point& point, const Point& start, const Wish& wish) const;
   void reduce(Point& point, const Wish& wish) const;
 
   const Problem& problem_;

@@ -53,11 +53,7 @@ void Buffer::fill(const Filler& poison) {
 }
 
 void Buffer::fill_elements() const {
-  if (view_.is_contiguous()) {
-    poison_.fill({static_cast<std::byte*>(const_cast<void*>(view_.data)), extent_});
-  } else {
-    write(TensorView(poison_.data(), view_.dtype, view_.shape, Shape(view_.shape.size(), 0)));
-  }
+  write(TensorView(poison_.data(), view_.dtype, view_.shape, Shape(view_.shape.size(), 0)));
 }
 
 void Buffer::write(const TensorView& values) const {
@@ -71,10 +67,18 @@ std::optional<Stray> Buffer::find_stray() const {
   const auto extent = static_cast<std::int64_t>(extent_);
   const std::optional<GuardWatch::Touch> touch = watch_.take();
   if (touch) arena_->close_guards();
-  fill_elements();
-  if (const std::size_t other = poison_.find_other(poisoned_); other < poisoned_.size()) {
-    return Stray{"wrote", reinterpret_cast<std::intptr_t>(&poisoned_[other]) - first, extent};
+  // With the elements poisoned too, one scan covers every gap. They are put back for a kernel that keeps its operands.
+  const std::optional<Tensor> elements = view_.is_contiguous() ? std::nullopt : std::optional(read());
+  if (elements) fill_elements();
+  const std::size_t skipped = elements || sparse_ ? 0 : extent_;
+  const std::size_t before = sparse_ ? 0 : static_cast<const std::byte*>(view_.data) - poisoned_.data();
+  std::optional<Stray> stray;
+  for (const std::span<std::byte> part : {poisoned_.first(before), poisoned_.subspan(before + skipped)}) {
+    const std::size_t other = poison_.find_other(part);
+    if (other < part.size() && !stray) stray = {"wrote", reinterpret_cast<std::intptr_t>(&part[other]) - first, extent};
   }
+  if (elements) write(*elements);
+  if (stray) return stray;
   if (touch) return Stray{touch->verb, static_cast<std::intptr_t>(touch->address) - first, extent};
   return std::nullopt;
 }

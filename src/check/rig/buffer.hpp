@@ -46,7 +46,7 @@ class Buffer {
   void write(const TensorView& values) const;
   [[nodiscard]] Tensor read() const;
 
-  /// What the kernel did outside the elements since `fill`. The elements are lost, so read them first.
+  /// What the kernel did outside the elements since `fill`.
   [[nodiscard]] std::optional<Stray> find_stray() const;
 
  private:

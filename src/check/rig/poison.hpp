@@ -32,7 +32,7 @@ class Filler {
   [[nodiscard]] const std::byte* data() const { return bytes_.data(); }
 
  private:
-  std::array<std::byte, 16> bytes_{};
+  alignas(16) std::array<std::byte, 16> bytes_{};
   std::size_t width_;
 };
 

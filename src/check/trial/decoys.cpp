@@ -173,7 +173,7 @@ std::vector<Finding> Decoys::weaknesses() {
     add(whole_scalar(i));
     if (!item.scalar && !has_nonzero_[i] && !item.example && !item.index_bound && item.argument.one_of.empty() &&
         !item.argument.derived && found.empty()) {
-      add(weak(item.name, "it held nothing but zeros in every case", "widen its range, or draw integers as integers"));
+      add(weak(item.name, "it held only zeros in every case", "widen its range, or draw integers as integers"));
     }
   }
   return found;

@@ -71,12 +71,9 @@ std::vector<Finding> probe_stale(Workbench& bench, Rig& rig, Oracle& oracle, con
   for (const Change& change : changes_of(bench.problem, truth.of)) {
     const std::unique_ptr<Oracle> other = oracle_for(bench, truth.assumed, change);
     if (!other || !same_shapes(other->truth.inputs, truth.inputs)) continue;
-    const bool has_buffers = bench.problem.kernel_fills_outputs() || !bench.problem.signature.scratch.empty();
-    const bool new_parameter = change.to.point != truth.of.point;
-    if (has_buffers && new_parameter &&
-        (specs_of(other->truth) != specs_of(truth) || !bench.problem.signature.scratch.empty())) {
-      continue;
-    }
+    // The rig's buffers must fit the other case too.
+    if (bench.problem.kernel_fills_outputs() && specs_of(other->truth) != specs_of(truth)) continue;
+    if (!bench.problem.signature.scratch.empty() && change.to.point != truth.of.point) continue;
     const Run run = rig.run(other->truth.inputs, Poison::huge);
     if (std::optional<Finding> fault = first_fault(*other, run)) {
       for (std::size_t i = 0; !run.raised && i < std::min(run.outputs.size(), first_outputs.size()); ++i) {
@@ -89,7 +86,8 @@ std::vector<Finding> probe_stale(Workbench& bench, Rig& rig, Oracle& oracle, con
                                         "earlier value, or ignores it",
                                         fault->subject)}};
       }
-      if (others.empty()) others.push_back(std::move(*fault));
+      // The other value of a parameter has cases of its own, under which its faults belong.
+      if (others.empty() && change.to.point == truth.of.point) others.push_back(std::move(*fault));
     }
     if (const std::optional<Finding> fault = first_fault(oracle, rig.run(truth.inputs, Poison::huge))) {
       return {{.kind = fault->kind == "values" ? "stale" : fault->kind,

@@ -166,6 +166,11 @@ void Trial::explain_difference(std::size_t output) {
   std::optional<Finding> fault = find_unwritten(output);
   if (!fault && (is_steady(output) || assumed_.varies)) fault = blame_poison(output);
   if (fault) return note(std::move(*fault));
+  for (const Sample& sample : assumed_.varies ? std::span(samples_) : std::span<Sample>()) {
+    const Judgement judgement = oracle_->judge(output, sample.outputs[output]);
+    if (judgement.wrong.empty()) continue;
+    return note(values_fault(oracle_->truth, output, sample.outputs[output], judgement, options_.in_full));
+  }
   std::vector<Tensor> results;
   results.reserve(samples_.size());
   for (const Sample& sample : samples_) results.push_back(sample.outputs[output]);
