@@ -8,6 +8,7 @@
 #include "check/explain/condition.hpp"
 #include "check/explain/coverage.hpp"
 #include "check/explain/excuses.hpp"
+#include "check/explain/figures.hpp"
 #include "check/explain/shrink.hpp"
 #include "check/plan/replay.hpp"
 #include "formats/tensors/safetensors.hpp"
@@ -101,6 +102,7 @@ Report explain(Workbench& bench, const Sweep& sweep, bool replayed) {
   report.summary = summary_of(sweep, report, replayed);
   if (replayed) return report;
   add_coverage(problem, sweep, report);
+  report.figures = draw_sweep(problem, sweep);
   if (!groups.empty()) add_excuses(problem, find_excuses(bench, groups, Deadline(20s)), report);
   return report;
 }
