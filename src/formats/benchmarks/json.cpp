@@ -25,6 +25,7 @@ class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> 
  public:
   Builder(std::vector<JsonNode>& nodes, std::string& texts) : nodes_(nodes), texts_(texts) {}
 
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): that is how RapidJSON finds them.
   bool Default() { return add(Kind::other); }
   bool Bool(bool value) { return add(value ? Kind::truth : Kind::other); }
   bool String(const char* text, rapidjson::SizeType size, bool /*copy*/) {
@@ -35,6 +36,7 @@ class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> 
   bool StartArray() { return open(Kind::list); }
   bool EndObject(rapidjson::SizeType /*count*/) { return close(); }
   bool EndArray(rapidjson::SizeType /*count*/) { return close(); }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
  private:
   bool add(Kind kind, std::string_view text = {}) {
