@@ -57,6 +57,9 @@ struct Job {
   std::vector<Stage> stages;
   Function reference;
   Function float32_reference;  ///< The same on float32, where it can run so.
+  /// For a reference with weights of its own. Called before each of its calls, it moves every weight from its first
+  /// value by the relative `step`, up or down as `draw` decides.
+  std::function<void(double step, std::uint64_t draw)> nudge_weights;
   std::string signature;
   CheckOptions options;
   bool gradients = false;  ///< The callables also take a cotangent for each output, and return each input's gradient.

@@ -51,6 +51,7 @@ double halfway_near(double value, int bits) {
 /// Turns normal values into the family's.
 void shape_values(Values values, const Draw& draw, Dice& dice) {
   const double sign = dice.flip() ? 1 : -1;
+  const double reach = !draw.far_out ? 1 : float_format(draw.dtype).largest > 0x1p64 ? 0x1p14 : 0x1p7;
   switch (draw.family) {
     case positive:
       return apply(values, [](double z) { return std::abs(z) + 0.0625; });
@@ -63,9 +64,9 @@ void shape_values(Values values, const Draw& draw, Dice& dice) {
     case large:
       return apply(values, [](double z) { return z * 100; });
     case large_positive:
-      return apply(values, [](double z) { return 110 + std::abs(z) * 30; });
+      return apply(values, [&](double z) { return reach * (110 + std::abs(z) * 30); });
     case large_negative:
-      return apply(values, [](double z) { return -110 - std::abs(z) * 30; });
+      return apply(values, [&](double z) { return -reach * (110 + std::abs(z) * 30); });
     case offset:
       return apply(values, [&](double z) { return z + sign * 1000; });
     case few:

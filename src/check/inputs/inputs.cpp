@@ -5,11 +5,11 @@
 #include <cstring>
 
 #include "check/inputs/families.hpp"
+#include "check/inputs/scalars.hpp"
 #include "check/numbers.hpp"
 #include "check/oracle/reference.hpp"
 #include "check/plan/layouts.hpp"
 #include "check/problem/misuse.hpp"
-#include "opvet/generate.hpp"
 #include "tensor/convert.hpp"
 #include "tensor/float_format.hpp"
 
@@ -92,7 +92,8 @@ class InputMaker {
         input.axes
             ? *input.shape(variables_)
             : call_reference(problem_, problem_.job.reference, inputs_, Primal::only).at(*input.cotangent_of).shape();
-    if (input.scalar) return converted(make_scalar(i, dice), *input.dtype);
+    if (input.scalar)
+      return converted(make_scalar(problem_, case_, inputs_, i, options_.redrawn == i, dice), *input.dtype);
     if (input.example && case_.family == Family::examples) return converted(*input.example, dtype);
     const bool lifted = options_.unrestricted && is_inexact(dtype);
     const Maker& maker = input.argument.derived || lifted ? input.argument.derived : input.argument.custom;
@@ -139,7 +140,8 @@ class InputMaker {
 
   /// Fills in what only some families need.
   void refine(Draw& draw, std::size_t i) const {
-    draw.special = !may_be_special_.empty() && may_be_special_[case_.seed % may_be_special_.size()] == i;
+    draw.special = !may_be_special_.empty() && may_be_special_[case_.variation % may_be_special_.size()] == i;
+    draw.far_out = case_.variation > 0 && tensors_.size() == 1;
     if (!is_inexact(draw.dtype)) {
       if (tensors_.size() == 1) draw.magnitudes = Magnitudes::all;
     } else if (draw.family == Family::binades && options_.elementwise()) {
@@ -154,43 +156,6 @@ class InputMaker {
     // Two 8-bit inputs count through all their pairs; wider ones are only kept apart.
     if (size_of(draw.dtype) == 1) draw.pattern_shift = place % 2 == 1 ? 8 : 0;
     if (size_of(draw.dtype) == 2) draw.first_pattern += place * 12345;
-  }
-
-  /// Scalars keep their own range whatever the family.
-  Tensor make_scalar(std::size_t i, Dice& dice) {
-    const Input& input = problem_.inputs[i];
-    const Argument& argument = input.argument;
-    const DType dtype = build_.inputs[i];
-    if (case_.listed != 0 && problem_.options.cases[case_.listed - 1].contains(input.name)) {
-      const Value& value = problem_.options.cases[case_.listed - 1].at(input.name);
-      const auto* truth = std::get_if<bool>(&value.variant());
-      const double number = truth != nullptr ? *truth : value.number();
-      return converted(TensorView(&number, {}), dtype);
-    }
-    if (const Maker& maker = argument.derived ? argument.derived : argument.custom) {
-      return call_maker(problem_, maker, inputs_, input.name, {}, dtype);
-    }
-    const bool ranged = argument.low || argument.high;
-    if (input.example && (case_.family == Family::examples || (!ranged && argument.one_of.empty()))) {
-      return converted(*input.example, dtype);
-    }
-    if (!argument.one_of.empty()) {
-      const std::size_t choice = (case_.seed >> 2 * i % 12) + (options_.redrawn == i ? 1 : 0);
-      return converted(TensorView(&argument.one_of[choice % argument.one_of.size()], {}), dtype);
-    }
-    GenerateOptions range{.seed = dice.bits()};
-    if (dtype == DType::boolean) return make_tensor({}, dtype, range);
-    if (ranged) {
-      range.low = argument.low.value_or(argument.high.value_or(0) - 4);
-      range.high = argument.high.value_or(argument.low.value_or(0) + 4);
-      return make_tensor({}, is_float(dtype) ? DType::float32 : dtype, range);
-    }
-    // Mostly positive, since that is all that many operations accept.
-    const bool negative = is_float(dtype) && dice.below(4) == 0;
-    range.low = negative ? -2 : is_float(dtype) ? 0.0625 : 1;
-    range.high = negative ? -0.0625 : is_float(dtype) ? 2 : 5;
-    const bool as_case = is_float(dtype) && is_float(build_.dtype) && size_of(build_.dtype) == 2;
-    return make_tensor({}, as_case ? build_.dtype : is_float(dtype) ? DType::float32 : dtype, range);
   }
 
   const Problem& problem_;

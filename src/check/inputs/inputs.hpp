@@ -14,6 +14,8 @@ struct Inputs {
   std::vector<Tensor> values;
   std::vector<std::optional<Tensor>> unused;  ///< Boolean masks.
   std::uint64_t seed = 0;
+  double weight_step = 0;  ///< For Job::nudge_weights, as is the draw.
+  std::uint64_t weight_draw = 0;
 };
 
 struct InputOptions {

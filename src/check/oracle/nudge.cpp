@@ -20,7 +20,12 @@ Inputs changed(const Problem& problem, const Inputs& inputs,
 }
 
 Inputs nudged(const Problem& problem, const Inputs& inputs, const Nudge& nudge) {
-  return changed(problem, inputs, [&](std::size_t input, std::span<double> values) {
+  Inputs start = inputs;
+  if (nudge.direction == Direction::random) {
+    start.weight_step = nudge.step;
+    start.weight_draw = nudge.draw;
+  }
+  return changed(problem, start, [&](std::size_t input, std::span<double> values) {
     if (nudge.direction == Direction::random) {
       std::vector<std::uint64_t> bits(values.size() / 64 + 1);
       fill_bits({inputs.seed, (nudge.draw + 1) << 32 | input}, bits);

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "check/oracle/elementwise.hpp"
-#include "check/oracle/tolerance.hpp"
+#include "check/oracle/referee.hpp"
 
 namespace opvet::vetting {
 
@@ -37,8 +37,5 @@ class Oracle {
   Elementwise& elementwise_;
   Conditioning conditioning_;
 };
-
-/// Whether the user's rule replaces the derived tolerance, instead of adding to it.
-[[nodiscard]] bool is_fixed(const Within& rule);
 
 }  // namespace opvet::vetting

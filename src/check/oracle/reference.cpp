@@ -64,6 +64,7 @@ std::vector<Tensor> call_reference(const Problem& problem, const Function& refer
   std::vector<Tensor> results;
   if (reference.fills_outputs) results = make_outputs(problem, slots, inputs.sizes);
   for (const Tensor& output : results) call.outputs.push_back(operand_of(output));
+  if (problem.job.nudge_weights) problem.job.nudge_weights(inputs.weight_step, inputs.weight_draw);
   std::vector<Tensor> returned = raising("the reference", [&] { return reference.call(call); });
   if (!reference.fills_outputs) results = std::move(returned);
   insert_in_place(problem, results, [&](std::size_t input) { return copy_of(call.inputs[input].view); });

@@ -36,9 +36,10 @@ bool has_alike_terms(const Truth& truth) {
          std::ranges::any_of(truth.of.layouts, broadcast) || std::ranges::any_of(truth.problem.inputs, listed);
 }
 
-/// The coarsest epsilon among the float tensors that go in; 0 with none.
+/// The coarsest epsilon among the float tensors that go in, a model's weights included; 0 with none.
 double input_epsilon(const Truth& truth) {
-  double epsilon = 0;
+  const DType of_case = truth.problem.builds[truth.of.build].dtype;
+  double epsilon = truth.problem.job.nudge_weights && is_inexact(of_case) ? float_format(of_case).epsilon() : 0;
   for (std::size_t i = 0; i < truth.inputs.values.size(); ++i) {
     const DType dtype = truth.inputs.values[i].dtype();
     if (!truth.problem.inputs[i].scalar && is_inexact(dtype))
@@ -51,6 +52,8 @@ double input_epsilon(const Truth& truth) {
 
 DerivedTolerance::DerivedTolerance(const Truth& truth, std::size_t output, bool elementwise)
     : truth_(truth),
+      shape_(truth.result(output).shape()),
+      operands_(std::ranges::count_if(truth.inputs.values, [](const Tensor& input) { return !input.shape().empty(); })),
       elementwise_(elementwise),
       whole_(!is_inexact(truth.dtype(output))),
       gradient_(truth.output(output).gradient) {
@@ -59,7 +62,9 @@ DerivedTolerance::DerivedTolerance(const Truth& truth, std::size_t output, bool 
   const double coming_out = whole_ ? going_in : format.epsilon();
   // A float64 kernel is no more exact than the reference, so the two errors add.
   epsilon_ = std::max(going_in, coming_out) < float32_epsilon ? 0x1p-51 : float32_epsilon;
-  intermediate_ = std::min({going_in, coming_out, bfloat16_epsilon});
+  // A model rounds between its layers, whatever the dtype of its last.
+  const bool layered = static_cast<bool>(truth.problem.job.nudge_weights);
+  intermediate_ = std::min({going_in, layered ? going_in : coming_out, bfloat16_epsilon});
   if (intermediate_ <= epsilon_) intermediate_ = 0;
   intermediate_ = std::max(intermediate_, truth.assumed.intermediate_epsilon);
 
@@ -97,42 +102,68 @@ double DerivedTolerance::at(std::size_t i, double expected, const Measured& meas
   double allowed = basic(expected);
   allowed += accumulation_ * (mixes_ ? std::max(sensitivity, measured.typical_sensitivity) : sensitivity);
   if (mixes_) allowed += 4 * epsilon_ * measured.typical_size;
-  allowed += intermediate_ * (elementwise_ ? 0.5 * std::max(sensitivity - std::abs(expected), 0.0) : 3 * sensitivity);
-  return allowed + noise_term(i, measured) + cancellation_term(i, measured);
+  return allowed + intermediate_term(i, expected, measured) + noise_term(i, expected, measured) +
+         cancellation_term(i, measured) + residue_term(measured);
 }
 
-double DerivedTolerance::noise_term(std::size_t i, const Measured& measured) const {
+/// What rounding the terms of a formula to 16 bits does to its result.
+double DerivedTolerance::intermediate_term(std::size_t i, double expected, const Measured& measured) const {
+  if (measured.draws == 0) return 0;
+  if (!elementwise_) return intermediate_ * 3 * measured.sensitivity(i);
+  if (operands_ > 1 || truth_.assumed.intermediate_epsilon > 0) return intermediate_ * measured.peak[i];
+  return intermediate_ * 0.5 * std::max(measured.sensitivity(i) - std::abs(expected), 0.0);
+}
+
+double DerivedTolerance::noise_term(std::size_t i, double expected, const Measured& measured) const {
   if (measured.noise.empty()) return 0;
-  const double noise = 4 * (elementwise_ ? measured.noise[i] : std::max(measured.noise[i], measured.typical_noise));
-  // A backward pass reads rounded results, and a model has weights that cannot be nudged. Both lose in 16 bits what
-  // the reference loses in float32, scaled up.
-  const double scaled = noise * intermediate_ / float32_epsilon;
-  if (gradient_) return noise + scaled;
-  const bool model = !truth_.problem.options.examples.empty() && !elementwise_;
-  return noise + (model ? std::min(scaled, 8 * intermediate_ * measured.typical_size) : 0);
+  const double own = measured.noise[i];
+  const double noise = 4 * (elementwise_ ? own : std::max(own, measured.typical_noise));
+  // What the reference loses in float32, a kernel with 16-bit intermediates loses scaled up.
+  const double scale = intermediate_ / float32_epsilon;
+  // A backward pass reads rounded results.
+  if (gradient_ || (elementwise_ && truth_.assumed.intermediate_epsilon > 0)) return noise * (1 + scale);
+  if (elementwise_) return noise;
+  // A function may hide weights that cannot be nudged.
+  if (!truth_.problem.options.examples.empty() && !truth_.problem.job.nudge_weights) {
+    return noise + std::min(noise * scale, 8 * intermediate_ * measured.typical_size);
+  }
+  // The limit keeps the noise of a long sum from excusing a narrow accumulator. Noise far above that of a sum comes
+  // from cancellation, as in the logarithm of a sum near 1.
+  const bool cancels = own > accumulation_ * std::abs(expected) / 4;
+  return noise + std::min(4 * own * scale, intermediate_ * std::max(measured.typical_size, cancels ? 1.0 : 0.0));
+}
+
+/// With no spread to divide by, a normalisation multiplies by 1 / sqrt(eps), which is about a thousand at most.
+double DerivedTolerance::residue_term(const Measured& measured) const {
+  if (!measured.cancels_an_input || elementwise_) return 0;
+  return 0x1p11 * epsilon_ * scales().of_whole_inputs;
+}
+
+const DerivedTolerance::Scales& DerivedTolerance::scales() const {
+  if (scales_) return *scales_;
+  scales_ = Scales();
+  for (const Tensor& input : truth_.inputs.values) {
+    if (!is_inexact(input.dtype()) || input.shape().empty()) continue;
+    const Tensor wide = as_wide(input);
+    if (elementwise_ && input.shape() == shape_) {
+      scales_->aligned_inputs.push_back(wide);
+      continue;
+    }
+    double largest = 1;
+    for (const double value : parts(wide)) largest = std::fmax(largest, std::abs(value));
+    scales_->of_whole_inputs *= largest;
+  }
+  return *scales_;
 }
 
 /// gelu(-5) is computed as x * (1 + erf) / 2, which leaves an error the size of an ULP of gelu(5). That is granted
 /// to operations that grow no faster than their inputs, which leaves out exp.
 double DerivedTolerance::cancellation_term(std::size_t i, const Measured& measured) const {
   if (measured.mirrored.data() == nullptr) return 0;
-  if (!input_scale_) {
-    input_scale_ = terms_;
-    for (const Tensor& input : truth_.inputs.values) {
-      if (!is_inexact(input.dtype()) || input.shape().empty()) continue;
-      const Tensor wide = as_wide(input);
-      if (elementwise_ && input.shape() == measured.mirrored.shape()) {
-        wide_inputs_.push_back(wide);
-        continue;
-      }
-      double largest = 1;
-      for (const double value : parts(wide)) largest = std::fmax(largest, std::abs(value));
-      *input_scale_ *= largest;
-    }
-  }
-  double scale = *input_scale_;
-  double largest = wide_inputs_.empty() ? scale : 0;
-  for (const Tensor& input : wide_inputs_) {
+  const auto& [of_whole_inputs, aligned_inputs] = scales();
+  double scale = terms_ * of_whole_inputs;
+  double largest = aligned_inputs.empty() ? scale : 0;
+  for (const Tensor& input : aligned_inputs) {
     const double size = std::abs(static_cast<const double*>(input.data())[i]);
     scale *= std::max(size, 1.0);
     largest = std::max(largest, size);
@@ -140,7 +171,7 @@ double DerivedTolerance::cancellation_term(std::size_t i, const Measured& measur
   const double mirrored = std::abs(static_cast<const double*>(measured.mirrored.data())[i]);
   if (largest < 1 || !(mirrored <= 2 * scale)) return 0;
   // Far out, such functions have reached their limit exactly.
-  return 4 * epsilon_ * (wide_inputs_.size() == 1 ? std::min(mirrored, 64 * *input_scale_) : mirrored);
+  return 6 * epsilon_ * (aligned_inputs.size() == 1 ? std::min(mirrored, 64 * of_whole_inputs) : mirrored);
 }
 
 }  // namespace opvet::vetting

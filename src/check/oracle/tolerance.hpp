@@ -30,10 +30,21 @@ class DerivedTolerance {
   [[nodiscard]] double rounding_distance() const;
 
  private:
-  [[nodiscard]] double noise_term(std::size_t i, const Measured& measured) const;
+  /// How large the inputs are.
+  struct Scales {
+    double of_whole_inputs = 1;          ///< The product of their largest magnitudes, each taken as 1 at least.
+    std::vector<Tensor> aligned_inputs;  ///< Those left out of that, since one element matters to each result.
+  };
+
+  [[nodiscard]] const Scales& scales() const;
+  [[nodiscard]] double intermediate_term(std::size_t i, double expected, const Measured& measured) const;
+  [[nodiscard]] double noise_term(std::size_t i, double expected, const Measured& measured) const;
+  [[nodiscard]] double residue_term(const Measured& measured) const;
   [[nodiscard]] double cancellation_term(std::size_t i, const Measured& measured) const;
 
   const Truth& truth_;
+  const Shape& shape_;
+  std::ptrdiff_t operands_;  ///< Inputs that are not scalars.
   bool elementwise_;
   bool whole_;
   bool gradient_;
@@ -46,8 +57,7 @@ class DerivedTolerance {
   double intermediate_ = 0;  ///< The epsilon of intermediate results that are narrower than the accumulator.
   double size_share_ = 0;
   double terms_ = 1;
-  mutable std::vector<Tensor> wide_inputs_;
-  mutable std::optional<double> input_scale_;
+  mutable std::optional<Scales> scales_;
 };
 
 }  // namespace opvet::vetting

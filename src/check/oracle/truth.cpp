@@ -108,7 +108,7 @@ Tensor Truth::normalised(std::size_t i, const Tensor& result) const {
   return with_sorted_slices(tensor, (*axis + rank) % rank);
 }
 
-std::optional<std::vector<Tensor>> Truth::elsewhere(const Inputs& other, bool in_float32) const {
+std::optional<Results> Truth::elsewhere(const Inputs& other, bool in_float32) const {
   const Function& reference = in_float32 ? problem.job.float32_reference : problem.job.reference;
   if (!reference) return std::nullopt;
   std::vector<Tensor> results;

@@ -7,6 +7,9 @@
 
 namespace opvet::vetting {
 
+/// One tensor for each output.
+using Results = std::vector<Tensor>;
+
 /// What the reference says about one case, and about inputs near it.
 class Truth {
  public:
@@ -36,7 +39,7 @@ class Truth {
 
   /// The results for other inputs, normalised and widened. Absent when the reference refuses them, or when shapes
   /// change.
-  [[nodiscard]] std::optional<std::vector<Tensor>> elsewhere(const Inputs& other, bool in_float32 = false) const;
+  [[nodiscard]] std::optional<Results> elsewhere(const Inputs& other, bool in_float32 = false) const;
 
  private:
   struct Known {

@@ -1,0 +1,21 @@
+#pragma once
+
+// Experiments that show how much the reference's own formula loses to rounding. Each raises `Measured::noise`.
+
+#include <span>
+
+#include "check/oracle/measured.hpp"
+#include "check/oracle/truth.hpp"
+
+namespace opvet::vetting {
+
+/// Runs the reference in float32, where it can, on the case's inputs.
+void measure_float32_noise(const Truth& truth, std::span<Measured> outputs);
+
+/// The same at a few inputs nearby, since one rounding error may be small by luck.
+void measure_nearby_noise(const Truth& truth, std::span<Measured> outputs);
+
+/// Needs no float32 form: it reads the float64 rounding errors off second differences, and multiplies them by `scale`.
+void measure_float64_noise(const Truth& truth, std::span<Measured> outputs, double scale);
+
+}  // namespace opvet::vetting
