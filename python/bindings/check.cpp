@@ -67,6 +67,9 @@ class JobReader {
   detail::Job job() {
     detail::Job job{.reference = function(spec_["reference"]), .options = options()};
     if (!spec_["float32_reference"].is_none()) job.float32_reference = function(spec_["float32_reference"]);
+    if (const nb::handle nudge = spec_["nudge_weights"]; !nudge.is_none()) {
+      job.nudge_weights = [nudge](double step, std::uint64_t draw) { calling_python([&] { nudge(step, draw); }); };
+    }
     read(spec_, "signature", job.signature);
     read(spec_, "grad", job.gradients);
     for (const nb::handle stage : spec_["stages"]) {
