@@ -13,6 +13,13 @@ from ._declare import Callback
 # (inputs, output and scratch buffers, the position of each parameter's value, the number of cotangents) -> results
 Function = Callable[[list[Any], list[Any], list[int], int], list[Any]]
 
+# What a callable returned -> its arrays
+Reader = Callable[[Any], list[Any]]
+
+
+class Misuse(BaseException):
+    """Ends the check, where the engine would take an Exception for the callable's own and go on."""
+
 
 class Parameters:
     """The values of `params`, and then of `variants`. The engine knows them by position."""
@@ -28,21 +35,19 @@ def describe_error(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}".encode(errors="replace").decode()
 
 
-def flatten(result: Any) -> list[Any]:
-    """The arrays in a result. A mapping gives its values in the order of their keys."""
-    if result is None:
-        return []
-    if isinstance(result, Mapping):
-        result = [result[key] for key in sorted(result)]
-    if isinstance(result, tuple | list):
-        return [array for part in result for array in flatten(part)]
-    return [result]
+def map_leaves(change: Callback, value: Any) -> Any:
+    """The same nest of tuples, lists and mappings, with `change` applied to everything else in it."""
+    if isinstance(value, Mapping):
+        return {key: map_leaves(change, part) for key, part in value.items()}
+    if isinstance(value, tuple | list):
+        parts = [map_leaves(change, part) for part in value]
+        return type(value)(*parts) if hasattr(value, "_fields") else type(value)(parts)
+    return change(value)
 
 
-def plain_function(callback: Callback, parameters: Parameters, *, returns: bool = True) -> Function:
+def plain_function(callback: Callback, parameters: Parameters, read: Reader) -> Function:
     def call(inputs: list[Any], buffers: list[Any], choices: list[int], _cotangents: int) -> list[Any]:
-        result = callback(*inputs, *buffers, **parameters.chosen(choices))
-        return flatten(result) if returns else []
+        return read(callback(*inputs, *buffers, **parameters.chosen(choices)))
 
     return call
 
@@ -50,27 +55,37 @@ def plain_function(callback: Callback, parameters: Parameters, *, returns: bool 
 class Compiled:
     """Builds a kernel once for each combination of shapes, dtypes, scalars and parameters."""
 
-    def __init__(self, build: Callable[..., Callback], parameters: Parameters, *, returns: bool) -> None:
+    def __init__(self, build: Callable[..., Callback], parameters: Parameters, read: Reader) -> None:
         self._build = build
         self._parameters = parameters
-        self._returns = returns
-        self._kernels: dict[Any, Callback] = {}
+        self._read = read
+        self._kernels: dict[Any, Callback | Exception] = {}
 
     def _kernel(self, inputs: list[Any], choices: list[int]) -> Callback:
         key = (*((tuple(x.shape), x.dtype) if hasattr(x, "shape") else x for x in inputs), *choices)
         if key not in self._kernels:
-            # Copies, since a compiler may keep its sample inputs, or run on them.
-            samples = [x.clone() if is_torch(x) else x.copy() if hasattr(x, "shape") else x for x in inputs]
-            self._kernels[key] = self._build(*samples, **self._parameters.chosen(choices))
-        return self._kernels[key]
+            try:
+                self._kernels[key] = self._build(*map(_sample, inputs), **self._parameters.chosen(choices))
+            except Exception as error:  # A compiler may take as long to fail as to succeed.
+                self._kernels[key] = error
+        kernel = self._kernels[key]
+        if isinstance(kernel, Exception):
+            raise kernel.with_traceback(None)
+        return kernel
 
-    def prepare(self, inputs: list[Any], _buffers: list[Any], choices: list[int], _cotangents: int) -> list[Any]:
-        self._kernel(inputs, choices)
+    def prepare(self, inputs: list[Any], _buffers: list[Any], choices: list[int], cotangents: int) -> list[Any]:
+        self._kernel(inputs[: len(inputs) - cotangents], choices)
         return []
 
     def __call__(self, inputs: list[Any], buffers: list[Any], choices: list[int], _cotangents: int) -> list[Any]:
-        result = self._kernel(inputs, choices)(*inputs, *buffers)
-        return flatten(result) if self._returns else []
+        return self._read(self._kernel(inputs, choices)(*inputs, *buffers))
+
+
+def _sample(value: Any) -> Any:
+    """A contiguous copy, since a compiler may keep its sample inputs, run on them, or specialise for their strides."""
+    if is_torch(value):
+        return value.new_empty(value.shape).copy_(value.detach())
+    return value.copy() if hasattr(value, "shape") else value
 
 
 def relation(where: Callback | None, parameters: Parameters) -> Callback | None:

@@ -12,16 +12,21 @@ from typing import Any
 
 import numpy as np
 
-from . import _autograd, _callables, _core
+from . import _callables, _core
 from ._arrays import dtype_name, is_torch
-from ._callables import Parameters
+from ._autograd import with_gradients
+from ._callables import Function, Misuse, Parameters, Reader
 from ._declare import Arg, Builder, Callback, OneOf, Range, Within
-from ._examples import signature_of
+from ._examples import Dynamic, Examples, is_float
+from ._modules import ModuleReference, is_module
 from ._report import Report, require_pass
+from ._results import Results
 
 __all__ = ["check"]
 
 Kernel = Callback | Builder
+
+_SHAPES_TO_BUILD = 6
 
 
 def check(
@@ -40,9 +45,9 @@ def check(
     atol: float | None = None,
     seed: int = 0,
     examples: Any = None,
-    dynamic: Mapping[int | str, Mapping[int, str]] | None = None,
+    dynamic: Dynamic | None = None,
     args: Mapping[str, Arg | tuple[float | None, float | None] | float] | None = None,
-    outputs: Mapping[str, Within | Arg] | None = None,
+    outputs: Mapping[str, Within | Arg] | Within | None = None,
     params: Mapping[str, Iterable[Any]] | None = None,
     variants: Mapping[str, Iterable[Any]] | None = None,
     where: Callback | None = None,
@@ -68,31 +73,32 @@ def check(
     misuse. docs/check.md and docs/declarations.md describe the options.
     """
     __tracebackhide__ = True
-    stages = dict(kernel) if isinstance(kernel, Mapping) else {"": kernel}
-    if not all(isinstance(stage, Builder) or callable(stage) for stage in stages.values()) or not callable(reference):
-        raise TypeError("the kernel and the reference must be callable")
-    given = [] if examples is None else list(examples) if isinstance(examples, tuple | list) else [examples]
+    stages = _stages(kernel, reference)
+    call = None if examples is None else Examples.of(examples)
+    given = call.inputs if call else []
     framework = _framework(framework, given, reference, grad=grad, out=out)
     param_values, variant_values = _axes(params), _axes(variants)
     shared, kernels_own = Parameters(param_values), Parameters(param_values, variant_values)
-    if dtypes is None and _autograd.is_module(reference) and not any(_is_float(example) for example in given):
-        dtypes = _autograd.module_dtype(reference) or None
+    module = ModuleReference(reference) if is_module(reference) else None
+    if dtypes is None and module and not any(map(is_float, given)):
+        dtypes = module.dtypes or None
+    results = Results(_output_names(signature or ""))
     if signature is None:
-        if not given:
+        if call is None:
             raise TypeError('check needs a signature, such as "m k, k n -> m n", or examples')
-        count = _autograd.count_outputs(reference, given, shared.chosen([0] * len(param_values))) if grad else 1
-        signature = signature_of(given, reference, dynamic or {}, count)
+        first_params = shared.chosen([0] * len(param_values)) if all(param_values.values()) else {}
+        with _conditions(framework):
+            signature = call.signature(reference, module, dynamic or {}, first_params, results)
     elif dynamic:
         raise ValueError("with a signature, its names are the dynamic dimensions; leave `dynamic` out")
-    wide = _autograd.ModuleReference(reference) if _autograd.is_module(reference) else reference
-    narrow = wide.in_float32 if isinstance(wide, _autograd.ModuleReference) else reference
-    differentiate = _autograd.with_gradients if grad else lambda function: function
     if max_shapes is None and any(isinstance(stage, Builder) for stage in stages.values()):
-        max_shapes = 6
+        max_shapes = _SHAPES_TO_BUILD
+    adapter = _Adapter(call, results, grad=grad)
     spec = {
-        "stages": [_stage(label, stage, kernels_own, differentiate, out=out) for label, stage in stages.items()],
-        "reference": differentiate(_callables.plain_function(wide, shared)),
-        "float32_reference": differentiate(_callables.plain_function(narrow, shared)),
+        "stages": [{"name": label, **adapter.stage(stage, kernels_own, out=out)} for label, stage in stages.items()],
+        "reference": adapter.function(module or reference, shared),
+        "float32_reference": adapter.function(module.in_float32 if module else reference, shared),
+        "nudge_weights": module.nudge if module and module.dtypes else None,
         "signature": signature,
         "framework": framework,
         "dtypes": _dtype_names(dtypes),
@@ -101,7 +107,7 @@ def check(
         "assume": [assume] if isinstance(assume, str) else list(assume),
         "examples": given,
         "args": {key: _argument(key, value, shared) for key, value in (args or {}).items()},
-        "outputs": {key: _rule(key, value, shared) for key, value in (outputs or {}).items()},
+        "outputs": {key: _rule(key, value, shared) for key, value in _by_output(outputs, signature).items()},
         "params": {key: [_label(value) for value in values] for key, values in param_values.items()},
         "variants": {key: [_label(value) for value in values] for key, values in variant_values.items()},
         "where": _callables.relation(where, kernels_own),
@@ -117,8 +123,55 @@ def check(
     return require_pass(report)
 
 
+@dataclasses.dataclass
+class _Adapter:
+    """Wraps the callables of one check for the engine."""
+
+    examples: Examples | None
+    results: Results
+    grad: bool
+
+    def function(self, callback: Callback, parameters: Parameters, *, out: bool = False) -> Function:
+        return self._differentiated(_callables.plain_function(self._flat(callback), parameters, self._reader(out)))
+
+    def stage(self, kernel: Kernel, parameters: Parameters, *, out: bool) -> dict[str, Any]:
+        if not isinstance(kernel, Builder):
+            return {"kernel": self.function(kernel, parameters, out=out), "prepare": None}
+        build = self._flat(lambda *inputs, **params: self._flat(_built(kernel.build(*inputs, **params))))
+        compiled = _callables.Compiled(build, parameters, self._reader(out))
+        return {"kernel": self._differentiated(compiled), "prepare": compiled.prepare}
+
+    def _flat(self, callback: Callback) -> Callback:
+        return self.examples.taking_inputs(callback) if self.examples else callback
+
+    def _reader(self, out: bool) -> Reader:
+        return (lambda _: []) if out else self.results.arrays
+
+    def _differentiated(self, function: Function) -> Function:
+        return with_gradients(function) if self.grad else function
+
+
+def _stages(kernel: Kernel | Mapping[str, Kernel], reference: Callback) -> dict[str, Kernel]:
+    stages = dict(kernel) if isinstance(kernel, Mapping) else {"": kernel}
+    if isinstance(kernel, Mapping) and not all(isinstance(name, str) and name for name in stages):
+        raise TypeError(f"each stage needs a name, but got {list(stages)}")
+    for name, stage in stages.items():
+        if not callable(stage.build if isinstance(stage, Builder) else stage):
+            who = f"stage {name!r}" if name else "the kernel"
+            raise TypeError(f"{who} must be callable, but got {type(stage).__name__}")
+    if not callable(reference):
+        raise TypeError(f"the reference must be callable, but got {type(reference).__name__}")
+    return stages
+
+
+def _built(kernel: Any) -> Any:
+    if not callable(kernel):
+        raise Misuse(f"a Builder's function must return the kernel to call, but returned {type(kernel).__name__}")
+    return kernel
+
+
 @contextlib.contextmanager
-def _conditions(framework: str, *, concurrent: bool) -> Iterator[None]:
+def _conditions(framework: str, *, concurrent: bool = False) -> Iterator[None]:
     """Overflow and NaN are provoked on purpose, so they must neither warn nor, under `-W error`, raise."""
     with contextlib.ExitStack() as stack:
         stack.enter_context(np.errstate(all="ignore"))
@@ -130,12 +183,15 @@ def _conditions(framework: str, *, concurrent: bool) -> Iterator[None]:
         if concurrent:  # Short calls would otherwise never interleave.
             stack.callback(sys.setswitchinterval, sys.getswitchinterval())
             sys.setswitchinterval(1e-6)
-        yield
+        try:
+            yield
+        except Misuse as misuse:
+            raise ValueError(*misuse.args) from None
 
 
 def _framework(framework: str | None, examples: list[Any], reference: Callback, *, grad: bool, out: bool) -> str:
     if framework is None:
-        framework = "torch" if grad or _autograd.is_module(reference) or any(map(is_torch, examples)) else "numpy"
+        framework = "torch" if (any(map(is_torch, examples)) if examples else grad or is_module(reference)) else "numpy"
     if framework not in ("numpy", "torch"):
         raise ValueError(f"framework must be 'numpy' or 'torch', but got {framework!r}")
     if grad and (framework != "torch" or out):
@@ -143,21 +199,9 @@ def _framework(framework: str | None, examples: list[Any], reference: Callback, 
     return framework
 
 
-def _is_float(example: Any) -> bool:
-    return hasattr(example, "dtype") and "float" in dtype_name(example.dtype)
-
-
 def _name_of(kernel: Any) -> str:
     name = getattr(kernel.build if isinstance(kernel, Builder) else kernel, "__name__", "")
     return str(name) if str(name).isidentifier() else "kernel"
-
-
-def _stage(name: str, kernel: Kernel, parameters: Parameters, differentiate: Callback, *, out: bool) -> dict[str, Any]:
-    if isinstance(kernel, Builder):
-        compiled = _callables.Compiled(kernel.build, parameters, returns=not out)
-        return {"name": name, "kernel": differentiate(compiled), "prepare": compiled.prepare}
-    function = _callables.plain_function(kernel, parameters, returns=not out)
-    return {"name": name, "kernel": differentiate(function), "prepare": None}
 
 
 def _dtype_names(dtypes: Any) -> list[str]:
@@ -210,6 +254,16 @@ def _argument(name: str, value: Any, parameters: Parameters) -> dict[str, Any]:
         raise TypeError(f"args[{name!r}] must be a Range, OneOf, Index, Custom, Derived or Unused, but got {value!r}")
     makers = {key: _callables.maker(getattr(argument, key), parameters) for key in ("custom", "derived", "unused")}
     return _fields(argument) | makers | {"dtype": None if argument.dtype is None else dtype_name(argument.dtype)}
+
+
+def _output_names(signature: str) -> list[str]:
+    """As the engine names them."""
+    items = signature.partition("->")[2].split(",")
+    return [item.partition(":")[0].strip() if ":" in item else f"output {i}" for i, item in enumerate(items)]
+
+
+def _by_output(outputs: Mapping[str, Within | Arg] | Within | None, signature: str) -> Mapping[str, Within | Arg]:
+    return dict.fromkeys(_output_names(signature), outputs) if isinstance(outputs, Within) else outputs or {}
 
 
 def _rule(name: str, value: Any, parameters: Parameters) -> dict[str, Any]:
