@@ -146,7 +146,7 @@ class Examples:
         ]
 
     def _outputs(self, reference: Callback, params: Mapping[str, Any], results: Results) -> list[tuple[Path, Any]]:
-        """What the reference gives for them, in a module's own dtypes. Nothing if it raises: the engine reports that."""
+        """What the reference gives for them, in a module's own dtypes. If it raises, the engine will say so."""
         if isinstance(reference, ModuleReference):
             attempts: list[tuple[Callback, list[Any]]] = [(reference.as_given, self.inputs), (reference, self.inputs)]
         else:
