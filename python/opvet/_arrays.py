@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-__all__ = ["dtype_name", "framework_dtype", "is_torch", "plain_framework", "element_strides", "to_host"]
+__all__ = ["dtype_name", "element_strides", "framework_dtype", "is_torch", "plain_framework", "to_host"]
 
 _DLPACK_CPU = 1
 

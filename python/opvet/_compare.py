@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from . import _core
-from ._arrays import dtype_name, is_torch, element_strides
+from ._arrays import dtype_name, element_strides, is_torch
 from ._report import Failure, Report
 
 __all__ = ["assert_close", "compare"]

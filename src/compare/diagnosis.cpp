@@ -14,7 +14,6 @@
 namespace opvet {
 namespace {
 
-/// With enough digits to tell it from its neighbours in the dtype.
 std::string show_float(double value, DType dtype) {
   if (dtype == DType::float64) return fmt::format("{}", value);
   if (dtype == DType::float32) return fmt::format("{}", static_cast<float>(value));
@@ -29,15 +28,6 @@ Value value_of(Number number, DType dtype) {
 }
 
 __int128 whole_of(Number number) { return static_cast<__int128>(number.real) + static_cast<__int128>(number.rest); }
-
-std::string show(Number number, DType dtype) {
-  if (dtype == DType::boolean) return number.real != 0 ? "true" : "false";
-  if (is_integer(dtype)) return fmt::format("{}", whole_of(number));
-  const std::string real = show_float(number.real, real_dtype(dtype));
-  if (!is_complex(dtype)) return real;
-  return fmt::format("{}{}{}j", real, std::signbit(number.imaginary) ? "" : "+",
-                     show_float(number.imaginary, real_dtype(dtype)));
-}
 
 /// A bound of two digits that is clearly above `value`, and that survives being printed and typed back in.
 double rounded_up(double value) {
@@ -79,8 +69,8 @@ class Diagnosis {
 
   [[nodiscard]] std::string show_element(std::int64_t index) const {
     const std::string place = actual_.shape.empty() ? "it" : to_string(unravel(index, actual_.shape));
-    return fmt::format("{} is {}, expected {}", place, show(number_at(actual_, index), actual_.dtype),
-                       show(number_at(expected_, index), expected_.dtype));
+    return fmt::format("{} is {}, expected {}", place, number_text(number_at(actual_, index), actual_.dtype),
+                       number_text(number_at(expected_, index), expected_.dtype));
   }
 
   void add_headline() {
@@ -191,6 +181,15 @@ class Diagnosis {
 };
 
 }  // namespace
+
+std::string number_text(Number number, DType dtype) {
+  if (dtype == DType::boolean) return number.real != 0 ? "true" : "false";
+  if (is_integer(dtype)) return fmt::format("{}", whole_of(number));
+  const std::string real = show_float(number.real, real_dtype(dtype));
+  if (!is_complex(dtype)) return real;
+  return fmt::format("{}{}{}j", real, std::signbit(number.imaginary) ? "" : "+",
+                     show_float(number.imaginary, real_dtype(dtype)));
+}
 
 Finding diagnose(const TensorView& actual, const TensorView& expected, const Rule& rule,
                  const CompareOptions& options) {

@@ -52,6 +52,21 @@ std::int64_t reindex(std::int64_t index, const Shape& shape, const Order& order,
   return result;
 }
 
+/// Maps an index to another, or to none past the edge.
+using Move = std::function<std::optional<std::int64_t>(std::int64_t)>;
+
+/// Each element must hold its source's value, and what a wrong one lacks must turn up at its destination.
+bool fits_move(const Evidence& evidence, const Move& source, const Move& destination) {
+  const auto guess = [&](const Probe& probe) {
+    const std::optional<std::int64_t> from = source(probe.index);
+    return from ? std::optional(evidence.expected_at(*from)) : std::nullopt;
+  };
+  return evidence.residue(guess) && std::ranges::all_of(evidence.wrong(), [&](const Probe& probe) {
+           const std::optional<std::int64_t> to = destination(probe.index);
+           return !to || evidence.matches(evidence.actual_at(*to), probe.expected);
+         });
+}
+
 /// Either the expected values were transposed and then read in the old shape, or the other way round.
 bool fits_order(const Evidence& evidence, const Order& order) {
   const Shape& shape = evidence.actual.shape;
@@ -61,11 +76,9 @@ bool fits_order(const Evidence& evidence, const Order& order) {
   Shape moved_steps(shape.size());
   std::int64_t step = 1;
   for (std::size_t i = order.size(); i-- > 0; step *= shape[order[i]]) moved_steps[order[i]] = step;
-  const auto fits = [&](const Order& from, const Shape& to) {
-    return evidence.residue(
-        [&](const Probe& probe) { return evidence.expected_at(reindex(probe.index, shape, from, to)); });
-  };
-  return fits(order, steps) || fits(rising, moved_steps);
+  const Move forth = [&](std::int64_t index) { return reindex(index, shape, order, steps); };
+  const Move back = [&](std::int64_t index) { return reindex(index, shape, rising, moved_steps); };
+  return fits_move(evidence, forth, back) || fits_move(evidence, back, forth);
 }
 
 /// A direction through the tensor: an axis, or all its elements in row-major order.
@@ -74,18 +87,20 @@ struct Line {
   std::int64_t step;
 
   [[nodiscard]] std::int64_t position(std::int64_t index) const { return index / step % length; }
+
+  [[nodiscard]] std::optional<std::int64_t> moved(std::int64_t index, std::int64_t by) const {
+    const std::int64_t to = position(index) + by;
+    return to >= 0 && to < length ? std::optional(index + by * step) : std::nullopt;
+  }
 };
 
 /// What comes in at the edge is ignored, so a roll, a fill with zeros and a read past the end all count.
 std::optional<std::int64_t> shift_along(const Evidence& evidence, Line line) {
   for (std::int64_t size = 1; size <= std::min(line.length / 2, longest_shift); ++size) {
     for (const std::int64_t shift : {size, -size}) {
-      const auto guess = [&](const Probe& probe) -> std::optional<Complex> {
-        const std::int64_t source = line.position(probe.index) - shift;
-        if (source < 0 || source >= line.length) return std::nullopt;
-        return evidence.expected_at(probe.index - shift * line.step);
-      };
-      if (evidence.residue(std::cref(guess))) return shift;
+      const auto source = [&](std::int64_t index) { return line.moved(index, -shift); };
+      const auto destination = [&](std::int64_t index) { return line.moved(index, shift); };
+      if (fits_move(evidence, source, destination)) return shift;
     }
   }
   return std::nullopt;

@@ -42,7 +42,8 @@ HWY_INLINE bool screen_vectors(D d, const Stored* actual, const Stored* expected
   for (std::size_t i = 0; i < count; i += hn::Lanes(d)) {
     const auto a = load(d, actual + i);
     const auto e = load(d, expected + i);
-    all = hn::And(all, hn::Or(hn::Eq(a, e), hn::Lt(hn::Abs(hn::Sub(a, e)), hn::MulAdd(hn::Abs(e), rtol, atol))));
+    const auto error = hn::Abs(hn::Sub(a, e));
+    all = hn::And(all, hn::Or(hn::Eq(error, hn::Zero(d)), hn::Lt(error, hn::MulAdd(hn::Abs(e), rtol, atol))));
   }
   return hn::AllTrue(d, all);
 }

@@ -14,8 +14,8 @@ namespace opvet {
 /// The loops over doubles may read and write up to the next multiple of this.
 inline constexpr std::size_t lane_padding = 16;
 
-/// True only if every pair is equal, or is closer than the tolerance as float32 computes it (float64 for float64).
-/// The dtype is float16, bfloat16, float32 or float64. False decides nothing.
+/// True only if every pair is finite and within the tolerance, as far as float32 arithmetic can tell (float64 for
+/// float64). The dtype is float16, bfloat16, float32 or float64. False decides nothing.
 [[nodiscard]] bool screen_floats(const void* actual, const void* expected, DType dtype, std::size_t count,
                                  Tolerance tolerance);
 

@@ -129,6 +129,7 @@ def borderline_cases(draw):
 @example((np.array(1e308), np.array(-1e308), 2.0, 0.0))
 @example((np.array(1e308), np.array(-1e308), 1.9999999999999998, 5e-324))
 @example((np.array(1.0), np.array(-1e-300), 0.0, 1.0))
+@example((np.array(complex(1, math.inf)), np.array(complex(0, math.inf)), 0.0, 9.0))
 @example((np.array(3 + 4j), np.array(0j), 0.0, 5.0))
 @example((np.array(6 + 8j), np.array(3 + 4j), 0.5, 2.5))
 @example((np.array(5e-324j), np.array(1e308 + 0j), 1.0, 0.0))

@@ -95,6 +95,8 @@ def test_patterns_in_integers_ramps_and_masks():
     assert finding_of(changed(ramp, slice(992, None), lambda x: -1), ramp).start == 992
     spikes = changed(ramp % 7, [3, 50, 700], lambda x: 16384)
     assert finding_of(ramp % 7, spikes).pattern is None
+    ones = np.ones((100, 100))
+    assert finding_of(ones, changed(ones, ([3, 40, 77], [9, 61, 2]), lambda x: [5, 7, 9])).pattern is None
     relu = np.maximum(opvet.make_tensor((50, 70), "float32"), 0)
     assert finding_of(changed(relu, (..., slice(64, None)), lambda x: 0), relu).start == 64
     masked = np.where(relu > 0, relu, -np.inf)
