@@ -46,7 +46,7 @@ Report store_runs(const HistoryOptions& options, const std::function<std::vector
                     {"failed_attempts", added.failures},
                     {"known_runs", added.known_runs}};
   if (const auto blind = std::ranges::count(runs, std::string(), &Run::machine)) {
-    report.notes.push_back({"no fingerprint", fmt::format("in {}, which cannot show a machine cause; add them again "
+    report.notes.push_back({"no fingerprint", fmt::format("in {}, which cannot show a machine cause; add again "
                                                           "with --machine FILE",
                                                           count_of(blind, "run"))});
   }

@@ -6,6 +6,7 @@
 #include <array>
 #include <set>
 
+#include "history/figures.hpp"
 #include "history/findings.hpp"
 #include "support/input_error.hpp"
 #include "support/text.hpp"
@@ -197,6 +198,7 @@ Report explain(const History& history, const std::string& only) {
   sort_findings(report.findings);
   summarise(history, tests, report);
   advise(history, report);
+  report.figures = draw_matrix(history, tests);
   if (tests.empty()) {
     report.summary.clear();
     report.findings.push_back(

@@ -77,6 +77,28 @@ std::map<std::string_view, std::vector<int>> tabulate_features(const std::vector
   return features;
 }
 
+/// A capability can divide a fleet of both architectures where no one feature does.
+std::map<std::string_view, std::vector<int>> tabulate_capabilities(const std::vector<const Machine*>& machines) {
+  std::map<std::string_view, std::vector<int>> capabilities;
+  for (int i = 0; i < std::ssize(machines); ++i) {
+    for (const std::string_view name : named_capabilities) {
+      if (!why_missing(*machines[i], name)) capabilities[name].push_back(i);
+    }
+  }
+  return capabilities;
+}
+
+/// `holders` are those that have the feature, numbered with the failing machines first.
+std::optional<Separator> separate_feature(std::string_view name, const std::vector<int>& holders, const Sides& sides) {
+  if (holders.size() == sides.failing.size() && holders.back() < std::ssize(sides.failing)) {
+    return Separator{std::string(name), "present", "absent", true};
+  }
+  if (holders.size() == sides.passing.size() && holders.front() >= std::ssize(sides.failing)) {
+    return Separator{std::string(name), "absent", "present", true};
+  }
+  return {};
+}
+
 bool is_ordered(const Values& values) {
   return values.size() <= most_ordered_values && std::ranges::all_of(values, [](const auto& entry) {
            return entry.first.find_first_of("0123456789") == 0 || entry.first.starts_with("glibc");
@@ -92,9 +114,11 @@ std::optional<Separator> separate(const std::string& name, const Values& values,
   }
   if (failing.empty() || passing.empty()) return {};
   const bool apart = Natural()(failing.back(), passing.front()) || Natural()(passing.back(), failing.front());
-  if (failing.size() > 1 && passing.size() > 1 && !(apart && is_ordered(values))) return {};
-  const auto text = [](const std::vector<std::string>& side) {
-    return side.size() <= 3 ? fmt::format("{}", fmt::join(side, " or ")) : side.front() + " ... " + side.back();
+  const bool one_value = (failing.size() == 1 || passing.size() == 1) && name != "cores";
+  if (!one_value && !(apart && is_ordered(values))) return {};
+  const auto text = [&](const std::vector<std::string>& side) {
+    if (side.size() <= 2) return fmt::format("{}", fmt::join(side, " or "));
+    return is_ordered(values) ? side.front() + " to " + side.back() : fmt::format("one of {} others", side.size());
   };
   return Separator{name, text(failing), text(passing)};
 }
@@ -148,6 +172,7 @@ std::vector<Group> machine_groups(std::span<const Machine> machines) {
   add(everyone, 0);
   for (const auto& [name, members] : alike) add(members, 0);
   for (const auto& [name, members] : tabulate_features(all)) add(members, 0);
+  for (const auto& [name, members] : tabulate_capabilities(all)) add(members, 0);
   for (const auto& [key, values] : tabulate(all)) {
     std::vector<int> known, below;
     for (const auto& [value, members] : values) known.insert(known.end(), members.begin(), members.end());
@@ -171,14 +196,22 @@ std::vector<Separator> separators(const Sides& sides, std::string_view clues) {
   const std::string plain = plain_clues(clues);
   std::multimap<std::pair<Tier, std::ptrdiff_t>, Separator> ranked;
   for (const auto& [name, members] : tabulate_features(all)) {
-    const bool on_failing = members.back() < failing && members.size() == sides.failing.size();
-    if (!on_failing && (members.front() < failing || members.size() != sides.passing.size())) continue;
-    ranked.insert({{tier_of(name, on_failing, plain), rank_of(name)},
-                   {std::string(name), on_failing ? "present" : "absent", on_failing ? "absent" : "present", true}});
+    if (const auto found = separate_feature(name, members, sides)) {
+      ranked.emplace(std::pair(tier_of(name, found->failing == "present", plain), rank_of(name)), *found);
+    }
+  }
+  const auto has_better_than = [&](Tier tier) { return !ranked.empty() && ranked.begin()->first.first < tier; };
+  // Capabilities and models are answers only for want of a better: the first restate features, and the second nearly
+  // always differ.
+  if (!has_better_than(Tier::model)) {
+    for (const auto& [name, members] : tabulate_capabilities(all)) {
+      if (const auto found = separate_feature(name, members, sides)) {
+        ranked.emplace(std::pair(names(plain, name) ? Tier::named : Tier::extra, 0), *found);
+      }
+    }
   }
   for (const auto& [key, values] : tabulate(all)) {
-    // Host types nearly always differ in model, so that is an answer only for want of a better.
-    if (key.first == Tier::model && !ranked.empty() && ranked.begin()->first.first < Tier::model) continue;
+    if (key.first == Tier::model && has_better_than(Tier::model)) continue;
     if (auto found = separate(key.second, values, failing)) {
       ranked.emplace(std::pair(key.first, 0), std::move(*found));
     }

@@ -80,6 +80,7 @@ Report judge(const Job& job, const history::History& runs, std::span<const Gap> 
   Report explained = history::explain(runs);
   Report report{.subject = "stress", .summary = summary_of(runs, counts)};
   if (!runs.tests.empty()) report.findings = std::move(explained.findings);
+  report.figures = std::move(explained.figures);
   // A gate that closes on this machine is doing its job, so long as something else ran.
   if (counts.tests > 0) std::erase_if(report.findings, [](const Finding& found) { return found.kind == "never-ran"; });
   for (const Gap& gap : gaps) report.findings.push_back(gap_finding(gap));

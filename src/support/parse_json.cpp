@@ -19,6 +19,7 @@ constexpr std::size_t deepest = 100;
 /// Builds a Value from RapidJSON's events, since its own document class does not compile with recent compilers.
 class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> {
  public:
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): RapidJSON dispatches statically.
   bool Null() { return add({}); }
   bool Bool(bool value) { return add(value); }
   bool String(const char* text, rapidjson::SizeType size, bool /*copy*/) { return add(std::string_view(text, size)); }
@@ -42,6 +43,7 @@ class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> 
     for (std::size_t i = 0; i < count; ++i) fields[i] = {items[2 * i].text(), std::move(items[2 * i + 1])};
     return add(std::move(fields));
   }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
   Value take() { return std::move(open_.front().front()); }
 

@@ -89,6 +89,17 @@ TEST(Explain, NamesFailingTypesThatShareNoFeature) {
   EXPECT_THAT(explain(fleet.history).findings.at(0).message, HasSubstr("2 host types with no one feature"));
 }
 
+TEST(Explain, NamesACapabilityThatSpansArchitectures) {
+  std::vector<Machine> machines = three_generations();
+  machines.push_back({.cpu = "Old Arm", .features = {"asimd"}});
+  machines.push_back({.cpu = "New Arm", .features = {"asimd", "bf16"}});
+  Fleet fleet = in_turn(20, machines);
+  fleet.add_test("t", [](auto& run) { return run.machine % 3 == 0; });
+  const Finding finding = explain(fleet.history).findings.at(0);
+  EXPECT_EQ(features(finding), Words{"bf16"});
+  EXPECT_EQ(finding["requires"].text(), "bf16");
+}
+
 TEST(Explain, CountsRetriesInOneRunOnce) {
   Fleet fleet = in_turn(3);
   fleet.add_test("t", on_first_type, 50);
