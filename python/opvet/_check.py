@@ -79,7 +79,8 @@ def check(
     framework = _framework(framework, given, reference, grad=grad, out=out)
     param_values, variant_values = _axes(params), _axes(variants)
     shared, kernels_own = Parameters(param_values), Parameters(param_values, variant_values)
-    module = ModuleReference(reference) if is_module(reference) else None
+    with _conditions(framework):
+        module = ModuleReference(reference) if is_module(reference) else None
     if dtypes is None and module and not any(map(is_float, given)):
         dtypes = module.dtypes or None
     results = Results(_output_names(signature or ""))

@@ -14,8 +14,9 @@ _CALLS_TO_REPEAT = 4
 
 
 def is_module(value: object) -> bool:
+    """A method of a module counts too."""
     torch = sys.modules.get("torch")
-    return torch is not None and isinstance(value, torch.nn.Module)
+    return torch is not None and isinstance(getattr(value, "__self__", value), torch.nn.Module)
 
 
 def is_inexact(value: Any) -> bool:
@@ -49,10 +50,11 @@ class _Copy:
 class ModuleReference:
     """Runs copies of a module in float64 and float32, and leaves the user's own untouched."""
 
-    def __init__(self, module: Any) -> None:
-        self._module = module
-        self._double = _Copy(module, wide=True)
-        self._single = _Copy(module, wide=False)
+    def __init__(self, reference: Any) -> None:
+        self._module = getattr(reference, "__self__", reference)
+        self._method = "__call__" if reference is self._module else reference.__name__
+        self._double = _Copy(self._module, wide=True)
+        self._single = _Copy(self._module, wide=False)
         self._step, self._draw = 0.0, 0
         self._repeated = 0
 
@@ -73,21 +75,27 @@ class ModuleReference:
 
     def in_float32(self, *inputs: Any, **named: Any) -> Any:
         """The distance between this result and the reference's tells the engine how much rounding to allow."""
-        return _run(self._single.nudged(self._step, self._draw), inputs, named, wide=False)
+        return self._run(self._single.nudged(self._step, self._draw), inputs, named, wide=False)
 
     def nudge(self, step: float, draw: int) -> None:
         """Later calls move each parameter by this relative step, so that the engine sees how much rounding matters."""
         self._step, self._draw = step, draw
 
     def as_given(self, *inputs: Any, **named: Any) -> Any:
-        return _run(_copy(self._module), inputs, named, wide=None)
+        return self._run(_copy(self._module), inputs, named, wide=None)
 
     def _most_exact(self, inputs: Any, named: Any) -> Any:
         try:
-            return _run(self._double.nudged(self._step, self._draw), inputs, named, wide=True)
+            return self._run(self._double.nudged(self._step, self._draw), inputs, named, wide=True)
         except Exception:
             # Some layers have no float64 form. The engine sees a float32 result, and allows for its rounding.
             return self.in_float32(*inputs, **named)
+
+    def _run(self, module: Any, inputs: Any, named: Any, *, wide: bool | None) -> Any:
+        def convert(value: Any) -> Any:
+            return _own_tensor(value) if wide is None else _cast(_own_tensor(value), wide=wide)
+
+        return getattr(module, self._method)(*map_leaves(convert, inputs), **map_leaves(convert, named))
 
     def _require_same(self, first: Any, second: Any) -> None:
         import torch
@@ -127,12 +135,10 @@ def _cast(tensor: Any, *, wide: bool) -> Any:
     return tensor.double() if wide else tensor.float()
 
 
-def _run(module: Any, inputs: Any, named: Any, *, wide: bool | None) -> Any:
+def _own_tensor(value: Any) -> Any:
+    """A copy, since a module may work in place, and may be called twice."""
     import torch
 
-    def convert(value: Any) -> Any:
-        # A copy, since a module may work in place, and may be called twice.
-        value = torch.tensor(value) if isinstance(value, np.ndarray) else value.clone() if is_torch(value) else value
-        return value if wide is None else _cast(value, wide=wide)
-
-    return module(*map_leaves(convert, inputs), **map_leaves(convert, named))
+    if isinstance(value, np.ndarray):
+        return torch.from_numpy(value.copy())
+    return value.clone() if is_torch(value) else value
