@@ -7,6 +7,7 @@
 
 #include "formats/benchmarks/units.hpp"
 #include "perf/coverage.hpp"
+#include "perf/figures.hpp"
 #include "perf/noise.hpp"
 #include "perf/wording.hpp"
 #include "stats/quantile.hpp"
@@ -164,6 +165,10 @@ void describe(const std::vector<Comparison>& comparisons, Report& report) {
   report.details.push_back({"benchmarks", std::move(rows)});
 }
 
+Timing timing_of(const Comparison& c) {
+  return {c.result->subject, c.ratio(), std::exp(c.limit()), c.level, c.value, c.series->unit, c.series, c.sign};
+}
+
 }  // namespace
 
 Report gate(const Run& run, Baseline& baseline, std::span<const Margin> margins, bool update, const Advice& advice) {
@@ -197,6 +202,9 @@ Report gate(const Run& run, Baseline& baseline, std::span<const Margin> margins,
   std::ranges::move(find_new(run, baseline, update, advice), std::back_inserter(report.findings));
   settle_worst_first(report);
   describe(comparisons, report);
+  std::vector<Timing> timings;
+  std::ranges::transform(comparisons, std::back_inserter(timings), timing_of);
+  report.figures = draw_timings(timings, report.findings);
 
   if (update) {
     for (const Comparison& comparison : comparisons) learn(comparison, report.verdict == Verdict::fail);

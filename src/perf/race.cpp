@@ -9,6 +9,7 @@
 #include <random>
 
 #include "formats/benchmarks/units.hpp"
+#include "perf/figures.hpp"
 #include "perf/noise.hpp"
 #include "perf/pairs.hpp"
 #include "support/text.hpp"
@@ -163,6 +164,7 @@ Report run_race(const Race& race) {
   runner.run();
   Report report;
   Value::List rows;
+  std::vector<Timing> timings;
   for (const Lane& lane : runner.lanes) {
     if (lane.answer == Answer::unknown) {
       report.findings.push_back(out_of_time(lane, race, runner.round_seconds));
@@ -172,7 +174,12 @@ Report run_race(const Race& race) {
     Details row = details_of(lane);
     row.insert(row.begin(), {"name", lane.entrant->name});
     rows.emplace_back(std::move(row));
+    if (lane.pairs.size() == 0) continue;
+    const Entrant& entrant = *lane.entrant;
+    timings.push_back(
+        {entrant.name, lane.ratio(), 1 + entrant.margin, lane.old_value(), lane.new_value(), entrant.unit});
   }
+  report.figures = draw_timings(timings, report.findings);
   if (runner.lanes.size() == 1) {
     report.subject = race.entrants[0].name;
     describe_one(runner.lanes[0], report);
