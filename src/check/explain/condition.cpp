@@ -36,6 +36,7 @@ class Proposer {
     }
     propose_sizes();
     propose("an input holds NaN or infinity", [](const Record& r) { return !is_finite(r.what.family); });
+    propose("the values are large", [](const Record& r) { return is_scaled_up(r.what.family); });
     propose_one_of("the inputs hold", [](const Record& r) { return std::string(name(r.what.family)); });
     propose_layouts();
     propose("the output shares an input's memory", [](const Record& r) { return r.what.probe == Probe::alias; });
@@ -55,7 +56,7 @@ class Proposer {
   void propose_one_of(const std::string& lead, const std::function<std::string(const Record&)>& feature) {
     std::set<std::string> seen;
     for (const Record* record : failing_) seen.insert(feature(*record));
-    if (seen.size() > 6) return;
+    if (seen.size() > 3) return;
     propose(
         fmt::format("{} {}", lead, fmt::join(seen, " or ")), [=](const Record& r) { return seen.contains(feature(r)); },
         std::pow(4.0, static_cast<double>(seen.size() - 1)));

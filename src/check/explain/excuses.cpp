@@ -76,6 +76,19 @@ class Search {
     return true;
   }
 
+  /// Drops what early cases needed and later declarations cover, leaving those in `kept` alone.
+  void prune(const Group& group, const Declarations& kept, const Deadline& deadline) {
+    for (const std::string& declaration : Declarations(declared)) {
+      Declarations fewer = declared;
+      std::erase(fewer, declaration);
+      const auto still_passes = [&](const Record* record) {
+        return !deadline.has_passed() && passes(*record, group.fault, fewer);
+      };
+      const bool added = std::ranges::count(kept, declaration) == 0;
+      if (added && fewer != kept && std::ranges::all_of(group.cases, still_passes)) declared = fewer;
+    }
+  }
+
  private:
   /// It passes if the fault goes away and leaves no new one, such as wrong values, in its place.
   bool passes(const Record& record, const Finding& fault, const Declarations& declarations) {
@@ -102,7 +115,8 @@ Excuses find_excuses(Workbench& bench, const std::vector<Group>& groups, const D
     std::vector<const Record*> cases = group.cases;
     // Small, plain cases first: they are quick, and the likeliest to have no excuse.
     std::ranges::stable_sort(cases, {}, [&](const Record* record) {
-      return std::pair(!record->what.has_plain_layout(), weight(bench.problem, record->what));
+      return std::tuple(!is_finite(record->what.family), !record->what.has_plain_layout(),
+                        weight(bench.problem, record->what));
     });
     Search search(bench, excuses.assume);
     const bool excusable = group.fault.kind != "stale" && group.fault.kind != "fp-mode";
@@ -110,7 +124,9 @@ Excuses find_excuses(Workbench& bench, const std::vector<Group>& groups, const D
                            return !deadline.has_passed() && search.excuse(*record, group.fault);
                          });
     excuses.excused.push_back(excused);
-    if (excused) excuses.assume = search.declared;
+    if (!excused) continue;
+    search.prune(group, excuses.assume, deadline);
+    excuses.assume = search.declared;
   }
   return excuses;
 }

@@ -40,6 +40,15 @@ bool is_restricted(const Input& input) {
          (argument.low || argument.high || argument.custom || !argument.one_of.empty() || input.example);
 }
 
+/// Whether it holds one value everywhere and in every case, as a placeholder of zeros or ones does.
+bool is_placeholder(const Input& input) {
+  const Argument& argument = input.argument;
+  const bool drawn = argument.low || argument.high || argument.custom || !argument.one_of.empty() || input.index_bound;
+  if (!input.example || drawn || argument.derived) return false;
+  const Tensor wide = as_wide(copy_of(*input.example));
+  return std::ranges::adjacent_find(parts(wide), std::not_equal_to()) == parts(wide).end();
+}
+
 }  // namespace
 
 std::optional<Tensor> Decoys::wrong_decoy(Kind kind, const Truth& truth, std::size_t output) {
@@ -175,6 +184,11 @@ std::vector<Finding> Decoys::weaknesses() {
         !item.argument.derived && found.empty()) {
       add(weak(item.name, "it held only zeros in every case", "widen its range, or draw integers as integers"));
     }
+  }
+  const auto never_varies = [](const Input& input) { return input.cotangent_of || is_placeholder(input); };
+  if (found.empty() && !bench_.problem.inputs.empty() && std::ranges::all_of(bench_.problem.inputs, never_varies)) {
+    add(weak("examples", "each holds a single value, so every case had the same values",
+             "give examples like the real data, or a Range in `args`"));
   }
   return found;
 }

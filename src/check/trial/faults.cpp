@@ -16,11 +16,6 @@
 namespace opvet::vetting {
 namespace {
 
-std::string show_number(Number number, DType dtype) {
-  return is_inexact(dtype) ? fmt::format("{:.{}g}", number.real, size_of(dtype) > 2 ? 9 : 5)
-                           : fmt::format("{}", static_cast<__int128>(number.real) + static_cast<__int128>(number.rest));
-}
-
 std::string show_index(const Shape& shape, std::size_t position) {
   return to_string(unravel(static_cast<std::int64_t>(position), shape));
 }
@@ -30,7 +25,7 @@ std::string show_element(const Tensor& tensor, std::size_t position, DType dtype
   const Number number = number_at(tensor, static_cast<std::int64_t>(position));
   const bool fits =
       is_inexact(dtype) && is_inexact(tensor.dtype()) && std::abs(number.real) <= float_format(dtype).largest;
-  return show_number(number, fits ? dtype : tensor.dtype());
+  return number_text(number, fits ? dtype : tensor.dtype());
 }
 
 std::string share_of(std::size_t count, std::int64_t total) {

@@ -28,6 +28,7 @@ def refuse_most(x):
         (np.log, "x: n -> n", {"args": {"x": Range(None, -1)}}, "no finite value"),
         (np.negative, "n -> n", {"sizes": {"n": [0]}}, "no finite value"),
         (np.negative, "n -> n", {"where": lambda z: False}, "no case ran"),
+        (np.tanh, None, {"examples": np.ones((3, 4), "float32")}, "each holds a single value"),
         (refuse_most, "n -> n", {}, "NotImplementedError: no room for"),
         (np.multiply, "n, a: scalar -> n", {"args": {"a": OneOf(2, 3)}}, "whole number in every case"),
         (np.square, "x: int32[n] -> n", {"args": {"x": Custom(lambda rng, n: np.trunc(rng.random(n)))}}, "only zeros"),
