@@ -17,6 +17,7 @@ from ._arrays import dtype_name, is_torch
 from ._autograd import with_gradients
 from ._callables import Function, Misuse, Parameters, Reader
 from ._declare import Arg, Builder, Callback, OneOf, Range, Within
+from ._dynamo import never_eager
 from ._examples import Dynamic, Examples, is_float
 from ._modules import ModuleReference, is_module
 from ._report import Report, require_pass
@@ -137,10 +138,10 @@ class _Adapter:
 
     def stage(self, kernel: Kernel, parameters: Parameters, *, out: bool) -> dict[str, Any]:
         if not isinstance(kernel, Builder):
-            return {"kernel": self.function(kernel, parameters, out=out), "prepare": None}
+            return {"kernel": never_eager(self.function(kernel, parameters, out=out)), "prepare": None}
         build = self._flat(lambda *inputs, **params: self._flat(_built(kernel.build(*inputs, **params))))
         compiled = _callables.Compiled(build, parameters, self._reader(out))
-        return {"kernel": self._differentiated(compiled), "prepare": compiled.prepare}
+        return {"kernel": never_eager(self._differentiated(compiled)), "prepare": compiled.prepare}
 
     def _flat(self, callback: Callback) -> Callback:
         return self.examples.taking_inputs(callback) if self.examples else callback

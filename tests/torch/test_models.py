@@ -223,6 +223,27 @@ def test_a_module_that_works_in_place_or_keeps_plain_tensors():
     assert torch.equal(x, original)
 
 
+def test_torch_compile_never_falls_back_to_eager_code():
+    compiled_calls = []
+
+    def backend(graph, _):
+        return lambda *inputs: compiled_calls.append(1) or graph(*inputs)
+
+    compiled = torch.compile(lambda x: x.tanh(), backend=backend, dynamic=False)
+    returned = []
+    with torch._dynamo.config.patch(recompile_limit=1):
+        report = opvet.check(
+            lambda x: returned.append(compiled(x)) or returned[-1],
+            torch.tanh,
+            "m 3 -> m 3",
+            framework="torch",
+            sizes={"m": [2, 5, 9]},
+        )
+        assert torch._dynamo.config.recompile_limit == 1
+    assert len(compiled_calls) == len(returned)
+    assert "layouts that the kernel declined" in str(report)
+
+
 def softplus_with(backward):
     class Softplus(torch.autograd.Function):
         @staticmethod
