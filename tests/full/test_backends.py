@@ -65,12 +65,13 @@ def test_torch_compile(example):
 def test_tvm_get_valid_counts(example):
     ran = example("tvm_get_valid_counts")
 
-    def keeps_ties(data, score_threshold, **indices):
-        return ran["reference"](data, score_threshold - 1e-12, **indices)
+    def keeps_ties(sample, score_threshold, **indices):
+        """The float32 just below 0.5 turns `>` into `>=`."""
+        return ran["get_valid_counts"](sample, score_threshold=score_threshold - 2**-25, **indices)
 
     report = failure(
-        opvet.Builder(ran["get_valid_counts"]),
-        keeps_ties,
+        opvet.Builder(keeps_ties),
+        ran["reference"],
         "data: 2 40 6 -> count: int32[2], rows: 2 40 6, indices: int32[2 40]",
         params={"score_threshold": [0.5], "id_index": [-1], "score_index": [1]},
         assume=["contiguous", "aligned:64"],

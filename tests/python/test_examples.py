@@ -120,6 +120,15 @@ def test_examples_that_hide_the_operation_are_inconclusive():
     assert (report.verdict, report.findings[0].kind) == ("inconclusive", "weak")
 
 
+def test_placeholders_are_inconclusive_unless_given_a_range():
+    def mirrored(x):
+        return np.tanh(x)[:, ::-1]
+
+    ones = np.ones((3, 4), np.float32)
+    assert failure(mirrored, np.tanh, examples=ones).verdict == "inconclusive"
+    assert failure(mirrored, lambda x: np.tanh(x), examples=ones, args={"x": opvet.Range(-1, 1)}).verdict == "fail"
+
+
 def test_a_reference_that_raises_is_inconclusive():
     report = failure(np.tanh, lambda x: x.reshape(7), examples=normal(4, 6))
     assert report.verdict == "inconclusive"
