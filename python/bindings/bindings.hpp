@@ -18,6 +18,7 @@ void bind_report(nb::module_& module);
 void bind_compare(nb::module_& module);
 void bind_generate(nb::module_& module);
 void bind_check(nb::module_& module);
+void bind_numpy_allocator(nb::module_& module);
 void bind_speed(nb::module_& module);
 void bind_machine(nb::module_& module);
 

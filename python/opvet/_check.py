@@ -178,6 +178,7 @@ def _conditions(framework: str, *, concurrent: bool = False) -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         stack.enter_context(np.errstate(all="ignore"))
         stack.enter_context(warnings.catch_warnings(action="ignore"))
+        stack.callback(_core.swap_numpy_allocator, _core.swap_numpy_allocator(None))
         if framework == "torch":
             import torch
 

@@ -7,8 +7,8 @@ namespace opvet::vetting {
 namespace {
 
 constexpr std::array<std::string_view, 11> kinds_in_order = {
-    "raised",           "shape",          "dtype",  "stale",         "uninitialized", "unwritten",
-    "nondeterministic", "input-modified", "values", "out-of-bounds", "fp-mode"};
+    "raised", "shape",          "dtype",  "uninitialized", "unwritten", "nondeterministic",
+    "stale",  "input-modified", "values", "out-of-bounds", "fp-mode"};
 
 /// Whether faults of the kind `effect` are to be expected, and say nothing more, once `cause` is known.
 bool accounts_for(const Problem& problem, const Group& cause, const Group& effect) {
@@ -22,14 +22,16 @@ bool accounts_for(const Problem& problem, const Group& cause, const Group& effec
   }
   const bool same_output = cause.fault.subject == effect.fault.subject;
   if (kind == "nondeterministic") {
-    return effect.fault.kind == "values" && same_output && cause.cases.size() >= effect.cases.size();
+    return (effect.fault.kind == "values" || effect.fault.kind == "stale") && same_output &&
+           cause.cases.size() >= effect.cases.size();
   }
   // Where there is nothing to add, a kernel that adds to its output leaves it as it was.
   if (kind == "uninitialized" && effect.fault.kind == "unwritten")
     return same_output && cause.cases.size() > effect.cases.size();
   // Allocators keep small blocks out of the poison's reach, and then these show as wrong or changing values.
-  const bool from_heap = (kind == "unwritten" || kind == "uninitialized") && !problem.kernel_fills_outputs();
-  return from_heap && same_output && (effect.fault.kind == "values" || effect.fault.kind == "nondeterministic");
+  const bool from_heap = (kind == "unwritten" && !problem.kernel_fills_outputs()) || !cause.fault["heap"].is_null();
+  return from_heap && same_output &&
+         (effect.fault.kind == "values" || effect.fault.kind == "nondeterministic" || effect.fault.kind == "stale");
 }
 
 }  // namespace

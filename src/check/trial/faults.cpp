@@ -114,6 +114,7 @@ Finding poison_fault(const Rig::Source& source, const std::string& affected) {
   Finding fault{.kind = "uninitialized", .subject = source.name};
   if (source.kind == Rig::Source::heap) {
     fault.subject = affected;
+    fault.details = {{"heap", true}};
     fault.message = "it depends on memory that the kernel allocates and reads before writing it";
   } else if (source.kind != Rig::Source::input) {
     fault.message = fmt::format("it is read before it is written: {} depends on what it held before the call",

@@ -56,7 +56,7 @@ def test_a_result_that_the_kernel_allocates_is_poisoned_too(fault):
         y[:-1] = 2 * x[:-1]
         return y
 
-    fault("unwritten", kernel, double, "n -> n")
+    assert fault("unwritten", kernel, double, "n -> n").sizes == {"n": 1}
 
 
 @pytest.mark.parametrize("update", [lambda y, x: np.add(y, x, out=y), lambda y, x: np.add(0 * y, x, out=y)])
