@@ -18,12 +18,14 @@ class Kind:
 
 
 POLLUTE = "state.polluted = state.by_chance()"
+PYTEST_ONLY = ("hidden", "hash-seed")
 NOTE = tuple(f"state.ran.add({i})" for i in range(3))
 READS_HEAP = "np.empty(3000, np.uint8)[1500] != 0 and state.by_chance()"
 NUMPY = "import numpy as np"
 
 KINDS = {
     "polluter": Kind("order", 1, "state.polluted", (POLLUTE,)),
+    "hidden": Kind("order", 1, "state.polluted", ("state.configure()",)),
     "cleaners": Kind("order", 1, "state.polluted", (POLLUTE, "state.polluted = False", "state.polluted = False")),
     "two": Kind("order", 2, "len(state.ran) == 2 and state.by_chance()", NOTE[:2]),
     "three": Kind("order", 3, "len(state.ran) == 3 and state.by_chance()", NOTE),
@@ -51,6 +53,10 @@ counter = itertools.count()
 
 def by_chance():
     return random.SystemRandom().random() < RATE
+
+def configure():
+    global polluted
+    polluted = by_chance()
 
 def numpy_uses_avx2(np):
     features = np._core._multiarray_umath.__cpu_features__

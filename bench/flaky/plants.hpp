@@ -43,6 +43,8 @@ inline const std::vector<Plant> plants = {
      [](auto& c, auto& m) {
        return (is_poisoned(m) || (m.conditions.heap == Heap::natural && m.after(c.a))) * c.rate;
      }},
+    {"dirty pool", "uninitialized", 0,
+     [](auto& c, auto& m) { return (is_poisoned(m) || m.after(c.a) || m.after(c.victim)) * c.rate; }},
     {"race", "threads", 0,
      [](auto& c, auto& m) { return !is_serial(m) * c.rate * (m.conditions.heap == Heap::natural ? 1 : 0.6); }},
     {"load", "threads", 0, [](auto& c, auto& m) { return c.rate / (m.conditions.threads == 4 ? 1 : 20); }},

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from planted import KINDS, Suite
+from planted import KINDS, PYTEST_ONLY, Suite
 
 BUILD = Path(os.environ["OPVET_BUILD"])
 RATES = (1.0, 0.5, 0.1)
@@ -41,7 +41,7 @@ def rates_for(kind: str) -> tuple[float, ...]:
 def planted_suites(args: argparse.Namespace) -> Iterator[Suite]:
     for framework in args.frameworks:
         for kind in args.kinds:
-            if (framework, kind) == ("googletest", "hash-seed"):
+            if framework != "pytest" and kind in PYTEST_ONLY:
                 continue
             for rate in rates_for(kind):
                 for tests in args.tests:
@@ -73,7 +73,7 @@ SPEED_SUITES = {
 def speed(args: argparse.Namespace) -> None:
     for name in args.suites:
         for polluter in args.polluters:
-            suite = Suite("pytest", "polluter", 1.0, 1000, (999, polluter))
+            suite = Suite("pytest", "hidden" if args.hidden else "polluter", 1.0, 1000, (999, polluter))
             with tempfile.TemporaryDirectory() as folder:
                 command = suite.make(Path(folder), BUILD, **SPEED_SUITES[name])
                 timed([*command, "--collect-only"], folder)  # Both tools find the bytecode cached.
@@ -86,12 +86,23 @@ def speed(args: argparse.Namespace) -> None:
             print(f"{name:5} polluter at {polluter:3}: {times}", flush=True)
 
 
+def kernels(args: argparse.Namespace) -> None:
+    program = str(BUILD / "bench/flaky/get_valid_counts_test")
+    for kernel in ("Right", "DirtyScratch", "RacyCounter", "PartialBarrier"):
+        seconds, report = search(
+            [program, f"--gtest_filter={kernel}/*"], ".", *(["--budget", args.budget] if args.budget else [])
+        )
+        print(f"get_valid_counts, {kernel}: {report['verdict']} after {report['runs']} runs in {seconds:.1f} s")
+        for finding in report["findings"]:
+            print(f"  {finding['subject']}: {finding['message']} [{finding['kind']}]", flush=True)
+
+
 def simulated(args: argparse.Namespace) -> None:
     subprocess.run([BUILD / "bench/flaky/flaky_simulate", str(args.trials), str(args.seed)], check=True)
 
 
 def main() -> None:
-    parts = {"simulated": simulated, "planted": accuracy, "speed": speed}
+    parts = {"simulated": simulated, "planted": accuracy, "kernels": kernels, "speed": speed}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=parts, help="default: all")
     parser.add_argument("--seed", type=int, default=0)
@@ -102,6 +113,7 @@ def main() -> None:
     parser.add_argument("--hunt", action="store_true", help="planted: do not name the test")
     parser.add_argument("--budget", help="planted: seconds for each trial")
     parser.add_argument("--suites", nargs="+", default=list(SPEED_SUITES), choices=SPEED_SUITES)
+    parser.add_argument("--hidden", action="store_true", help="speed: the polluter's code gives no hint")
     parser.add_argument("--polluters", nargs="+", type=int, default=[3, 500], help="speed: positions before test 999")
     args = parser.parse_args()
     for part in [parts[args.part]] if args.part else parts.values():

@@ -38,6 +38,13 @@ struct Conditions {
   auto operator<=>(const Conditions&) const = default;
 };
 
+/// The conditions with one field changed.
+template <class Field, class Value>
+[[nodiscard]] Conditions with(Conditions conditions, Field Conditions::* field, const Value& value) {
+  conditions.*field = value;
+  return conditions;
+}
+
 /// A fork has its parent's hash seed, so that seed must be known, and the same for every parent.
 inline constexpr std::uint64_t base_hash_seed = 1;
 
@@ -67,6 +74,8 @@ struct Traits {
   std::vector<Setting> isas;
   double start_seconds = 0;  ///< About what it takes to start a process.
   int jobs = 1;              ///< How many runs may overlap.
+  /// By test, if known: the names and texts in its code. They decide only which tests are suspected first.
+  std::vector<std::vector<std::string>> words;
 };
 
 struct Step {

@@ -35,6 +35,9 @@ class Explainer {
   [[nodiscard]] const std::set<Lever>& surveyed() const { return surveyed_; }
 
  private:
+  /// Above this rate, a failure may well be certain.
+  static constexpr double steady_rate = 0.8;
+
   using Seed = std::optional<std::uint64_t> Conditions::*;
 
   std::optional<Diagnosis> by_other_tests();
@@ -46,6 +49,7 @@ class Explainer {
 
   std::optional<Diagnosis> find_culprits(Conditions among, Effect effect);
   std::optional<Diagnosis> confirm_culprits(const Conditions& among, Effect effect);
+  Diagnosis unless_memory(const Diagnosis& order);
   std::optional<Conditions> find_steady_seed(Seed field, bool failing);
   [[nodiscard]] std::vector<Conditions> other_orders();
 

@@ -7,6 +7,9 @@
 namespace opvet::flaky {
 namespace {
 
+/// For this long the first sweep has nearly all the time. A longer one must not keep the other levers waiting.
+constexpr double headstart_seconds = 20;
+
 /// In a new random order, as far as the runner allows; under Ordering::exact, with `last` last.
 Conditions shuffle(Lab& lab, Conditions conditions, std::optional<Test> last) {
   if (lab.traits.ordering == Ordering::exact) {
@@ -19,57 +22,7 @@ Conditions shuffle(Lab& lab, Conditions conditions, std::optional<Test> last) {
   return conditions;
 }
 
-Conditions with_tests(Conditions conditions, std::vector<Test> tests) {
-  conditions.tests = std::move(tests);
-  return conditions;
-}
-
 }  // namespace
-
-/// Runs the other tests in blocks, each followed by the victim. That finds a polluter without running the whole suite,
-/// leaves little to bisect, and seldom lets a third test clean up in between.
-class Schedule::Sweep {
- public:
-  Sweep(Lab& lab, const Conditions& base) : lab_(lab), base_(base), left_(lab.usable_tests(base.tests[0])) {
-    // Blocks are taken from the back: first the tests that usually precede the victim, the nearest first.
-    std::ranges::rotate(left_, std::ranges::lower_bound(left_, base.tests[0]));
-  }
-
-  Conditions next() {
-    if (left_.empty()) {
-      left_ = lab_.usable_tests(base_.tests[0]);
-      std::ranges::shuffle(left_, lab_.random);
-    }
-    // Large enough that starting a run, and the victim, take a tenth of the time.
-    const double size =
-        tests_run_ == 0 ? 8 : std::max(4.0, 10 * overhead_ * tests_run_ / std::max(test_seconds_, 1e-9));
-    const auto first = left_.end() - static_cast<std::ptrdiff_t>(std::min<double>(size, left_.size()));
-    Conditions block = with_tests(base_, {first, left_.end()});
-    left_.erase(first, left_.end());
-    if (!covered_all_) std::ranges::sort(block.tests);
-    covered_all_ = covered_all_ || left_.empty();
-    block.tests.push_back(base_.tests[0]);
-    return block;
-  }
-
-  void learn(const Conditions& conditions, const Observation& observation) {
-    if (conditions == base_) overhead_ = observation.seconds;
-    if (conditions.tests.size() == 1) return;
-    tests_run_ += std::ssize(conditions.tests) - 1;
-    test_seconds_ += std::max(observation.seconds - overhead_, observation.test_seconds / 2);
-  }
-
-  [[nodiscard]] bool covered_all() const { return covered_all_; }
-
- private:
-  Lab& lab_;
-  Conditions base_;
-  std::vector<Test> left_;
-  bool covered_all_ = false;
-  double overhead_ = 0;
-  double test_seconds_ = 0;
-  std::int64_t tests_run_ = 0;
-};
 
 void Schedule::add_levers(const std::function<Conditions()>& start, std::int64_t enough) {
   Lab& lab = *lab_;
@@ -84,6 +37,7 @@ void Schedule::add_levers(const std::function<Conditions()>& start, std::int64_t
   add([](Conditions& c) { c.heap = Heap::poisoned_high; }, 2);
   add([](Conditions& c) { c.heap = Heap::poisoned_low; });
   if (lab.traits.can_repeat) add([](Conditions& c) { c.twice = true; }, 2);
+  if (lab.traits.forks) probes_.back().due = 0;  // It needs no new process.
   if (lab.traits.has_hash_seed)
     add([&lab](Conditions& c) { c.hash_seed = lab.new_seed(), c.fresh = lab.traits.forks; }, 4);
   for (int i = 0; i < std::ssize(lab.traits.threads); ++i) add([i](Conditions& c) { c.threads = i; });
@@ -95,7 +49,7 @@ void Schedule::add_levers(const std::function<Conditions()>& start, std::int64_t
 Schedule Schedule::for_suite(Lab& lab, std::int64_t enough, const std::optional<Conditions>& clue) {
   Schedule schedule(lab);
   std::vector<Probe>& probes = schedule.probes_;
-  const auto declared = [&lab] { return with_tests(lab.base(), lab.usable_tests()); };
+  const auto declared = [&lab] { return with(lab.base(), &Conditions::tests, lab.usable_tests()); };
   const auto reversed = [declared] {
     Conditions conditions = declared();
     std::ranges::reverse(conditions.tests);
@@ -112,9 +66,7 @@ Schedule Schedule::for_suite(Lab& lab, std::int64_t enough, const std::optional<
   // A run of the whole suite is dear, so every other one that moves a lever also tries a new order, twice.
   const auto varied = [&lab, declared] {
     if (lab.random() % 2 == 0) return declared();
-    Conditions conditions = shuffle(lab, declared(), {});
-    conditions.twice = lab.traits.can_repeat;
-    return conditions;
+    return with(shuffle(lab, declared(), {}), &Conditions::twice, lab.traits.can_repeat);
   };
   schedule.add_levers(varied, enough);
   return schedule;
@@ -129,11 +81,7 @@ Schedule Schedule::for_test(Lab& lab, const Conditions& base, std::int64_t enoug
   if (clue) probes.push_back({[clue] { return *clue; }, 2 * enough, 25});
   probes.push_back({[base] { return base; }, 2 * enough, 2});
   if (lab.traits.has_seed) {
-    const auto seeded = [&lab, base] {
-      Conditions conditions = base;
-      conditions.seed = lab.new_seed();
-      return conditions;
-    };
+    const auto seeded = [&lab, base] { return with(base, &Conditions::seed, lab.new_seed()); };
     probes.push_back({seeded, enough, 1, lab.traits.start_seconds / 4});
   }
   schedule.add_levers([base] { return base; }, enough);
@@ -141,7 +89,7 @@ Schedule Schedule::for_test(Lab& lab, const Conditions& base, std::int64_t enoug
   const std::vector<Test> others = lab.usable_tests(victim);
   if (others.empty()) return schedule;
   const auto all = [&lab, base, victim] {
-    Conditions conditions = with_tests(base, lab.usable_tests(victim));
+    Conditions conditions = with(base, &Conditions::tests, lab.usable_tests(victim));
     conditions.tests.insert(std::ranges::lower_bound(conditions.tests, victim), victim);
     return conditions;
   };
@@ -151,14 +99,10 @@ Schedule Schedule::for_test(Lab& lab, const Conditions& base, std::int64_t enoug
     return conditions;
   };
   const auto shuffled = [&lab, all, victim] { return shuffle(lab, all(), victim); };
-  const auto poisoned = [shuffled] {
-    Conditions conditions = shuffled();
-    conditions.heap = Heap::poisoned_high;
-    return conditions;
-  };
+  const auto poisoned = [shuffled] { return with(shuffled(), &Conditions::heap, Heap::poisoned_high); };
   // For a polluter after which most other tests clean up.
   const auto in_pairs = [&lab, base, others, victim, turn = std::size_t{0}]() mutable {
-    Conditions pair = with_tests(base, {others[turn++ % others.size()], victim});
+    Conditions pair = with(base, &Conditions::tests, std::vector{others[turn++ % others.size()], victim});
     pair.twice = lab.traits.ordering == Ordering::seeded && lab.traits.can_repeat && pair.tests[0] > victim;
     return lab.traits.can_repeat ? pair : shuffle(lab, pair, victim);
   };
@@ -172,12 +116,13 @@ Schedule Schedule::for_test(Lab& lab, const Conditions& base, std::int64_t enoug
     schedule.sweep_ = std::make_shared<Sweep>(lab, base);
     const auto block = [sweep = schedule.sweep_] { return sweep->next(); };
     schedule.after_sweep_.push_back({block, 4 * enough, 6});
-    probes.push_back({block, std::numeric_limits<std::int64_t>::max(), 50});
+    probes.push_back({block, std::numeric_limits<std::int64_t>::max(), 400});
   }
   return schedule;
 }
 
 bool Schedule::take_turn(const Listener& listener) {
+  if (!after_sweep_.empty() && sweep_->seconds() > headstart_seconds) probes_.back().weight = 20;
   if (!after_sweep_.empty() && sweep_->covered_all()) {
     for (Probe& probe : after_sweep_) probe.due = probes_.back().due;
     probes_.pop_back();

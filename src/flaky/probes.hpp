@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "flaky/lab.hpp"
+#include "flaky/sweep.hpp"
 
 namespace opvet::flaky {
 
@@ -29,8 +29,6 @@ class Schedule {
   bool take_turn(const Listener& listener);
 
  private:
-  class Sweep;
-
   explicit Schedule(Lab& lab) : lab_(&lab) {}
   void add_levers(const std::function<Conditions()>& start, std::int64_t enough);
 

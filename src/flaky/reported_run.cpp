@@ -12,7 +12,7 @@ namespace {
 std::string dotted(std::string id) {
   const auto parameters = [&] { return std::min(id.find('['), id.size()); };
   for (const std::string_view sign : {".py::", "::", "/"}) {
-    for (std::size_t at = 0; (at = id.find(sign)) < parameters();) id.replace(at, sign.size(), ".");
+    for (std::size_t at = 0; (at = id.find(sign)) < parameters();) id.erase(at + 1, sign.size() - 1)[at] = '.';
   }
   return id;
 }

@@ -80,6 +80,7 @@ void SuiteRunner::list_tests() {
   if (traits_.tests.empty()) throw InputError(suite_->name(), "has no tests to run");
   for (Test test = 0; test < std::ssize(traits_.tests); ++test) positions_.emplace(traits_.tests[test], test);
   traits_.forks = listing_.forks;
+  traits_.words = std::move(listing_.words);
   traits_.start_seconds = elapsed();
 }
 

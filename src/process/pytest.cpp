@@ -62,7 +62,7 @@ class Pytest final : public Adapter {
     can_fork_ = !ended;
     server.drew_at_import = collection_.traits.contains("drew");
     give_back(std::move(server));
-    return {.tests = collection_.collected, .forks = can_fork_};
+    return {.tests = collection_.collected, .forks = can_fork_, .words = std::move(collection_.words)};
   }
 
   SuiteRun run(const Plan& plan) override {

@@ -18,7 +18,10 @@ constexpr std::pair<std::string_view, std::string_view> helpers[] = {
 
 void add_event(PytestEvents& events, const std::vector<std::string_view>& fields) {
   const std::string_view kind = fields[0];
-  if (kind == "collected") events.collected.assign(fields.begin() + 1, fields.end());
+  if (kind == "collected") {
+    events.collected.emplace_back(fields.at(1));
+    events.words.emplace_back(fields.begin() + 2, fields.end());
+  }
   if (kind == "arguments") events.arguments.assign(fields.begin() + 1, fields.end());
   if (kind == "traits") events.traits = {fields.begin() + 1, fields.end()};
   if (kind == "libraries") events.libraries = {fields.begin() + 1, fields.end()};

@@ -16,9 +16,10 @@ void write_pytest_helpers(const TemporaryFolder& folder);
 /// What opvet_runner.py recorded in one process.
 struct PytestEvents {
   std::vector<std::string> collected;
-  std::vector<std::string> arguments;  ///< Those that name files, folders or tests.
-  std::string root;                    ///< The folder to which ids are relative.
-  std::set<std::string> traits;        ///< See `describe_collection` in opvet_runner.py.
+  std::vector<std::vector<std::string>> words;  ///< For each of those: see `words_in` in opvet_runner.py.
+  std::vector<std::string> arguments;           ///< Those that name files, folders or tests.
+  std::string root;                             ///< The folder to which ids are relative.
+  std::set<std::string> traits;                 ///< See `describe_collection` in opvet_runner.py.
   std::vector<Attempt> attempts;
   std::vector<std::string> running;
   std::set<std::string> libraries;

@@ -61,6 +61,8 @@ struct Listing {
   std::optional<std::uint64_t> seed;  ///< The one that the command sets.
   bool shuffled = false;              ///< Whether the command orders the tests by that seed.
   bool forks = false;                 ///< Whether `may_fork` was asked for, and is safe in this suite.
+  /// For pytest, by test: the names and texts in its code.
+  std::vector<std::vector<std::string>> words;
 };
 
 /// An unmodified test command. Its methods throw as `run` does. All but `list` may be called from several threads.

@@ -11,6 +11,7 @@ import json
 import os
 import re
 import sys
+import types
 from collections.abc import Iterator
 from typing import Any
 
@@ -135,6 +136,19 @@ def pytest_sessionstart(session: Any) -> None:
                 config.pluginmanager.unregister(name=name)
 
 
+def words_in(item: Any) -> set[str]:
+    """The fixtures, names and texts that a test uses, itself or in the functions that it calls."""
+    words = set(getattr(item, "fixturenames", ()))
+    test: Any = getattr(item, "function", None)
+    if not isinstance(test, types.FunctionType):
+        return words
+    for function in (test, *map(test.__globals__.get, test.__code__.co_names)):
+        if type(function) is types.FunctionType:
+            words.update(function.__code__.co_names)
+            words.update(text for text in function.__code__.co_consts if isinstance(text, str) and len(text) < 40)
+    return words
+
+
 def describe_collection(session: Any) -> None:
     config = session.config
     traits = {
@@ -142,7 +156,8 @@ def describe_collection(session: Any) -> None:
         "randomly": config.pluginmanager.has_plugin("randomly"),
         "xdist": recorder.spread,
     }
-    recorder.events.add("collected", *dict.fromkeys(item.nodeid for item in session.items))
+    for test, item in {item.nodeid: item for item in session.items}.items():
+        recorder.events.add("collected", test, *sorted(words_in(item)))
     recorder.events.add("arguments", *config.option.file_or_dir)
     recorder.events.add("root", config.rootpath)
     recorder.events.add("traits", *(name for name, holds in traits.items() if holds))
