@@ -25,7 +25,7 @@ NUMPY = "import numpy as np"
 
 KINDS = {
     "polluter": Kind("order", 1, "state.polluted", (POLLUTE,)),
-    "hidden": Kind("order", 1, "state.polluted", ("state.configure()",)),
+    "hidden": Kind("order", 1, "state.polluted", ("settings.configure()",), "import state as settings"),
     "cleaners": Kind("order", 1, "state.polluted", (POLLUTE, "state.polluted = False", "state.polluted = False")),
     "two": Kind("order", 2, "len(state.ran) == 2 and state.by_chance()", NOTE[:2]),
     "three": Kind("order", 3, "len(state.ran) == 3 and state.by_chance()", NOTE),

@@ -85,7 +85,7 @@ Diagnosis Explainer::unless_memory(const Diagnosis& order) {
   const auto& [on, off, on_runs, off_runs] = order.contrast;
   const double rate = trials_.rate(on);
   const bool may_be_memory = !trials_.keep_failing(with(on, &Conditions::heap, Heap::zeroed), rate) ||
-                             trials_.keep_failing(with(off, &Conditions::heap, Heap::poisoned_high), rate);
+                             trials_.keep_failing(with(off, &Conditions::heap, Heap::poisoned_high), rate / 2);
   if (!may_be_memory) return order;
   centre_ = on;
   effort_ = 4;

@@ -195,3 +195,16 @@ def test_ctrl_c_leaves_no_child_and_the_search_resumes(opvet_json):
     assert (second["verdict"], second["resumed_runs"]) == ("pass", 39)
     assert len(Path("runs").read_text()) - second["runs"] in (1, 2), "only runs that were cut short are lost"
     assert not list(Path(".cache").rglob("flaky-*"))
+
+
+def test_a_hang_is_a_failure_whose_replay_ends(opvet_json):
+    script = 'test "$OMP_NUM_THREADS" != 3 || exec sleep 600'
+    (finding,) = opvet_json("flaky", "--timeout", 0.2, "--jobs", 8, "--", "sh", "-c", script)["findings"]
+    assert (finding["kind"], replay(finding).returncode) == ("threads", 124)
+
+
+def test_a_module_that_pollutes_when_imported_is_found(opvet_json):
+    write(test_a="import os; os.marked = 1\ndef test_idle(): pass")
+    write(test_b="import os\ndef test_victim(): assert not hasattr(os, 'marked')")
+    (finding,) = opvet_json("flaky", "--test", "test_b.py::test_victim", "--", "pytest")["findings"]
+    assert finding["culprits"] == ["test_a.py::test_idle"]
