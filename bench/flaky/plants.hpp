@@ -50,6 +50,8 @@ inline const std::vector<Plant> plants = {
     {"load", "threads", 0, [](auto& c, auto& m) { return c.rate / (m.conditions.threads == 4 ? 1 : 20); }},
     {"randomness", "randomness", 0, [](auto& c, auto& m) { return 1.0 * (hashed(m.seed, c.salt) < c.rate); }, true, 0,
      0.9},
+    {"race on some inputs", "threads", 0,
+     [](auto& c, auto& m) { return 1.0 * (!is_serial(m) && hashed(m.seed, c.salt) < c.rate); }},
     {"hash seed", "hash-seed", 0, [](auto& c, auto& m) { return 1.0 * (hashed(m.hash_seed, c.salt) < c.rate); }, true,
      0, 0.9},
     {"instruction set", "instruction-set", 0, [](auto& c, auto& m) { return (m.conditions.isa != 1) * c.rate; }},

@@ -70,10 +70,10 @@ struct Traits {
   bool has_seed = false;
   bool has_hash_seed = false;
   bool forks = false;
-  std::vector<Setting> threads;
-  std::vector<Setting> isas;
-  double start_seconds = 0;  ///< About what it takes to start a process.
-  int jobs = 1;              ///< How many runs may overlap.
+  std::vector<Setting> threads;  ///< The first is a single thread.
+  std::vector<Setting> isas;     ///< From the highest cap down.
+  double start_seconds = 0;      ///< About what it takes to start a process.
+  int jobs = 1;                  ///< How many runs may overlap.
   /// By test, if known: the names and texts in its code. They decide only which tests are suspected first.
   std::vector<std::vector<std::string>> words;
 };

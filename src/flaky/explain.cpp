@@ -57,7 +57,7 @@ std::optional<Diagnosis> Explainer::explain(const Conditions& centre, int effort
   // Seeds come first, since they need no new process, and since other tests draw from the generators too. Whatever
   // shifts timing can move a race, so races come before the rest; only the heap's two sides take equally long.
   std::vector<std::pair<bool, std::function<std::optional<Diagnosis>()>>> surveys = {
-      {lab_.moved(Lever::seed, centre), [&] { return by_seed(&Conditions::seed, Lever::seed); }},
+      {lab_.moved(Lever::seed, centre), [&] { return by_randomness(); }},
       {centre.heap != Heap::natural, [&] { return by_heap(); }},
       {centre.threads.has_value(), threads},
       {centre.isa.has_value(), isa},
@@ -110,6 +110,25 @@ std::optional<Diagnosis> Explainer::by_setting(std::optional<int> Conditions::* 
     if (arm.*field) surveyed_.insert(settings[*(arm.*field)].lever);
   }
   return {};
+}
+
+/// Random inputs may be only what exposes a fault that another lever switches off for every seed.
+std::optional<Diagnosis> Explainer::by_randomness() {
+  std::optional<Diagnosis> seed = by_seed(&Conditions::seed, Lever::seed);
+  if (!seed) return {};
+  Conditions calm = with(seed->contrast.on, &Conditions::heap, Heap::zeroed);
+  if (!lab_.traits.threads.empty()) calm.threads = 0;
+  for (int i = 0; i < std::ssize(lab_.traits.isas); ++i) {
+    if (!lab_.traits.isas[i].emulated) calm.isa = i;
+  }
+  if (trials_.keep_failing(calm, steady_rate)) return seed;
+  centre_.seed.reset();
+  effort_ = 4;
+  trials_.sample(centre_, 3 * effort_, 100 * effort_);
+  std::optional<Diagnosis> fault = by_heap();
+  if (!fault) fault = by_setting(&Conditions::threads, lab_.traits.threads);
+  if (!fault) fault = by_setting(&Conditions::isa, lab_.traits.isas);
+  return fault ? fault : seed;
 }
 
 std::optional<Diagnosis> Explainer::by_seed(Seed field, Lever lever) {

@@ -43,6 +43,7 @@ class Explainer {
   std::optional<Diagnosis> by_other_tests();
   std::optional<Diagnosis> by_heap();
   std::optional<Diagnosis> by_setting(std::optional<int> Conditions::* field, const std::vector<Setting>& settings);
+  std::optional<Diagnosis> by_randomness();
   std::optional<Diagnosis> by_seed(Seed field, Lever lever);
   std::optional<Diagnosis> by_second_run();
   std::optional<Diagnosis> by_order();

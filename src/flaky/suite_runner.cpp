@@ -82,6 +82,7 @@ void SuiteRunner::list_tests() {
   traits_.forks = listing_.forks;
   traits_.words = std::move(listing_.words);
   traits_.start_seconds = elapsed();
+  limits_.learn_start(traits_.start_seconds);
 }
 
 void SuiteRunner::imitate(const Machine& other, Conditions& conditions) {

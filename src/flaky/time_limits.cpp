@@ -34,7 +34,7 @@ void TimeLimits::learn(const process::SuiteRun& run) {
     seconds = std::max(seconds, attempt.seconds);
     longest_ = std::max(longest_, seconds);
   }
-  overhead_ = std::max(overhead_, outside);
+  learn_start(outside);
 }
 
 }  // namespace opvet::flaky

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -20,6 +21,7 @@ class TimeLimits {
   [[nodiscard]] bool is_hang(const process::Attempt& attempt, double slowdown) const;
 
   void learn(const process::SuiteRun& run);
+  void learn_start(double seconds) { overhead_ = std::max(overhead_, seconds); }
 
   [[nodiscard]] bool has_seen(const std::string& test) const { return seconds_.contains(test); }
 

@@ -65,8 +65,12 @@ class Pytest final : public Adapter {
     return {.tests = collection_.collected, .forks = can_fork_, .words = std::move(collection_.words)};
   }
 
-  SuiteRun run(const Plan& plan) override {
-    if (std::optional<Server> server = borrow(plan)) {
+  SuiteRun run(const Plan& asked) override {
+    const auto start = std::chrono::steady_clock::now();
+    std::optional<Server> server = borrow(asked);
+    Plan plan = asked;
+    if (plan.timeout) *plan.timeout -= std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    if (server) {
       write_plan(server->process->folder(), plan, "run");
       SuiteRun run = read(server->process->fork(plan.timeout), server->process->folder());
       give_back(std::move(*server));

@@ -199,7 +199,7 @@ def test_ctrl_c_leaves_no_child_and_the_search_resumes(opvet_json):
 
 def test_a_hang_is_a_failure_whose_replay_ends(opvet_json):
     script = 'test "$OMP_NUM_THREADS" != 3 || exec sleep 600'
-    (finding,) = opvet_json("flaky", "--timeout", 0.2, "--jobs", 8, "--", "sh", "-c", script)["findings"]
+    (finding,) = opvet_json("flaky", "--timeout", 1, "--jobs", 16, "--", "sh", "-c", script)["findings"]
     assert (finding["kind"], replay(finding).returncode) == ("threads", 124)
 
 
