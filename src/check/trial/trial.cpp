@@ -115,7 +115,11 @@ void Trial::note(Finding fault) {
 
 void Trial::note_raised(const std::string& error) {
   const bool unusual = !case_.has_plain_layout() || is_empty(problem_, case_.point) || !is_finite(case_.family);
-  if (unusual && outcome_.faults.empty() && samples_.empty()) {
+  // Large values can make a matrix singular in float32, for the reference as for the kernel.
+  const auto beyond_float32 = [&] {
+    return is_scaled_up(case_.family) && problem_.job.float32_reference && !oracle_->truth.elsewhere(inputs_, true);
+  };
+  if (outcome_.faults.empty() && samples_.empty() && (unusual || beyond_float32())) {
     outcome_.status = Outcome::declined;
     outcome_.reason = error;
   } else {
