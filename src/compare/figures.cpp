@@ -6,7 +6,6 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
-#include <utility>
 
 #include "compare/block.hpp"
 #include "opvet/figure.hpp"
@@ -113,38 +112,69 @@ HeatMap empty_map(const Shape& shape, std::size_t axis) {
   return map;
 }
 
-/// Takes one element of each cell, and returns their cells. The column shifts from row to row, so that no period of the
-/// errors hides.
-std::vector<std::int64_t> take_lattice(const HeatMap& map, Sampler& sampler) {
-  std::vector<std::int64_t> cells;
-  cells.reserve(2 * map.cells.size());
+/// Takes one element of each cell, in order. The column shifts from row to row, so that no period of the errors hides.
+void take_lattice(const HeatMap& map, Sampler& sampler) {
   for (std::int64_t y = 0; y < map.down.cells(); ++y) {
     const std::int64_t row = std::min(y * map.down.step + y % map.down.step, map.down.length - 1);
     const std::int64_t column = y * 7 % map.across.step;
     const std::int64_t count = (map.across.length - column + map.across.step - 1) / map.across.step;
     sampler.take(row * map.across.length + column, count, map.across.step);
-    for (std::int64_t x = 0; x < count; ++x) cells.push_back(y * map.across.cells() + x);
+    if (count < map.across.cells()) sampler.take((row + 1) * map.across.length - 1);  // The last cell is narrower.
   }
-  return cells;
+}
+
+/// A lattice misses rare errors. These are a fair sample of the wrong elements, and then the extremes.
+std::vector<std::int64_t> take_wrong(const Survey& found, Sampler& sampler) {
+  std::vector<std::int64_t> indices = found.where.sample();
+  for (const Offender& offender : found.worst) indices.push_back(offender.index);
+  if (found.non_finite > 0) indices.push_back(found.first_non_finite);
+  for (const std::int64_t index : indices) sampler.take(index);
+  return indices;
+}
+
+void paint(HeatMap& map, std::span<const Measured> measured, std::span<const std::int64_t> wrong) {
+  std::ranges::transform(measured.first(map.cells.size()), map.cells.begin(), &Measured::ratio);
+  for (std::size_t i = 0; i < wrong.size(); ++i) {
+    const std::int64_t y = wrong[i] / map.across.length / map.down.step;
+    float& cell = map.cells[y * map.across.cells() + wrong[i] % map.across.length / map.across.step];
+    const float ratio = measured[map.cells.size() + i].ratio;
+    if (std::isnan(ratio) || ratio > cell) cell = ratio;
+  }
 }
 
 /// Adds to each bin its part of `total`, going by those of the sample that are wrong, or by the others.
-void spread(Histogram& histogram, std::span<const Measured> sample, bool wrong, std::int64_t total) {
+void spread(std::vector<Histogram::Bin>& bins, std::span<const Measured> sample, bool wrong, std::int64_t total) {
   std::array<double, bin_labels.size()> seen{};
   for (const Measured& element : sample) seen[element.bin] += element.is_wrong() == wrong ? 1 : 0;
   const double all = std::max(std::accumulate(seen.begin(), seen.end(), 0.0), 1.0);
   for (std::size_t bin = 0; bin < seen.size(); ++bin) {
-    Counts& counts = histogram.bins[bin].counts;
+    Counts& counts = bins[bin].counts;
     (wrong ? counts.failed : counts.passed) = std::llround(seen[bin] / all * static_cast<double>(total));
   }
 }
 
 /// Drops the empty bins at the end, on either side of the one for values that are not finite.
-void trim(Histogram& histogram) {
-  auto& bins = histogram.bins;
+void trim(std::vector<Histogram::Bin>& bins) {
   const auto is_empty = [](const Histogram::Bin& bin) { return bin.counts.passed + bin.counts.failed == 0; };
   while (bins.size() > 5 && is_empty(bins.end()[-2])) bins.erase(bins.end() - 2);
   if (is_empty(bins.back())) bins.pop_back();
+}
+
+/// `others` holds what `take_wrong` took, and is empty where the lattice is the whole tensor.
+std::vector<Histogram::Bin> count_bins(std::span<const Measured> lattice, std::span<const Measured> others,
+                                       const Survey& found, std::int64_t size) {
+  const std::size_t extremes = others.empty() ? 0 : found.worst.size() + (found.non_finite > 0 ? 1 : 0);
+  std::vector<Histogram::Bin> bins;
+  bins.reserve(bin_labels.size());
+  for (const char* label : bin_labels) bins.push_back({label});
+  spread(bins, lattice, false, size - found.where.count());
+  spread(bins, others.empty() ? lattice : others.first(others.size() - extremes), true, found.where.count());
+  for (const Measured& extreme : others.last(extremes)) {
+    std::int64_t& failed = bins[extreme.bin].counts.failed;
+    failed = std::max<std::int64_t>(failed, 1);
+  }
+  trim(bins);
+  return bins;
 }
 
 }  // namespace
@@ -154,52 +184,23 @@ Figures draw_errors(const TensorView& actual, const TensorView& expected, const 
   std::size_t axis = actual.shape.size() - 1;
   while (actual.shape[axis] == 1) --axis;
   HeatMap map = empty_map(actual.shape, axis);
+  const bool whole = std::ssize(map.cells) == actual.size();
   Sampler sampler(actual, expected, rule, axis);
-  std::vector<std::int64_t> cells = take_lattice(map, sampler);
-  const std::size_t lattice = cells.size();
-  const bool whole = std::cmp_equal(lattice, actual.size());
-
-  // A lattice misses rare errors, so the wrong elements that the survey kept are added.
-  std::vector<std::int64_t> wrong = whole ? std::vector<std::int64_t>() : found.where.sample();
-  const std::size_t fair = wrong.size();
-  if (!whole) {
-    for (const Offender& offender : found.worst) wrong.push_back(offender.index);
-    if (found.non_finite > 0) wrong.push_back(found.first_non_finite);
-  }
-  for (const std::int64_t index : wrong) {
-    sampler.take(index);
-    cells.push_back(index / map.across.length / map.down.step * map.across.cells() +
-                    index % map.across.length / map.across.step);
-  }
+  take_lattice(map, sampler);
+  const std::vector<std::int64_t> wrong = whole ? std::vector<std::int64_t>() : take_wrong(found, sampler);
   const std::vector<Measured> measured = sampler.measure();
-  for (std::size_t i = 0; i < cells.size(); ++i) {
-    float& cell = map.cells[cells[i]];
-    if (std::isnan(measured[i].ratio) || measured[i].ratio > cell) cell = measured[i].ratio;
-  }
-
-  const bool floats = coarser(actual.dtype, expected.dtype) >= DType::float4_e2m1fn;
-  Histogram histogram{floats ? "error in ULPs, up to" : "error, up to"};
-  histogram.bins.reserve(bin_labels.size());
-  for (const char* label : bin_labels) histogram.bins.push_back({label});
   const std::span all(measured);
-  spread(histogram, all.first(lattice), false, actual.size() - found.where.count());
-  spread(histogram, whole ? all : all.subspan(lattice, fair), true, found.where.count());
-  for (const Measured& extreme : all.subspan(lattice + fair)) {
-    std::int64_t& failed = histogram.bins[extreme.bin].counts.failed;
-    failed = std::max<std::int64_t>(failed, 1);
-  }
-  trim(histogram);
+  paint(map, all, wrong);
+  const bool floats = coarser(actual.dtype, expected.dtype) >= DType::float4_e2m1fn;
+  Histogram histogram{floats ? "error in ULPs, up to" : "error, up to",
+                      count_bins(all.first(map.cells.size()), all.last(wrong.size()), found, actual.size())};
 
   Figures figures;
   add_figure(figures, {"Error over allowed error",
-                       whole ? "One cell is one element."
-                             : "A cell shows the worst of its sampled elements. The sample is an even lattice, the "
-                               "worst elements, and up to 256 other wrong ones.",
+                       whole ? "One cell is one element." : "Sampled: an even lattice, and up to 256 wrong elements.",
                        std::move(map)});
-  add_figure(figures,
-             {"Elements by error",
-              whole ? "Every element is counted." : "Estimated from the same sample, and scaled to the totals.",
-              std::move(histogram)});
+  add_figure(figures, {"Elements by error", whole ? "Every element is counted." : "Estimated from the same sample.",
+                       std::move(histogram)});
   return figures;
 }
 

@@ -1,6 +1,7 @@
 #include "check/explain/figures.hpp"
 
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <map>
 #include <set>
@@ -36,21 +37,24 @@ std::string label_of(Layout::Kind kind) {
   return kind == Layout::broadcast ? "broadcast" : kind == Layout::huge ? "huge stride" : name(Layout{kind});
 }
 
-/// Names the grid's columns, and returns each number's column. Where they are too many, neighbours share one.
+/// Names the grid's columns, and returns each number's column. Where they are too many, neighbours share one if they
+/// ended alike, which keeps every edge between passing and failing sizes.
 std::map<std::int64_t, std::size_t> add_columns(const std::vector<const Record*>& records, const Across& across,
                                                 Grid& grid) {
+  std::map<std::int64_t, Counts> totals;
+  for (const Record* record : records) count(record->outcome, totals[across.of(record->what)]);
   std::map<std::int64_t, std::size_t> columns;
-  for (const Record* record : records) columns[across.of(record->what)];
-  const std::size_t shared = (columns.size() + most_columns - 1) / most_columns;
-  std::size_t position = 0;
+  std::optional<std::pair<bool, bool>> last_ending;
   std::string first;
-  for (auto& [number, column] : columns) {
-    column = position / shared;
-    if (position++ % shared == 0) {
-      grid.columns.push_back(first = across.label(number));
-    } else {
+  for (const auto& [number, counts] : totals) {
+    const std::pair ending(counts.failed > 0, counts.passed > 0);
+    if (totals.size() > most_columns && ending == last_ending) {
       grid.columns.back() = first + " to " + across.label(number);
+    } else {
+      grid.columns.push_back(first = across.label(number));
     }
+    last_ending = ending;
+    columns[number] = grid.columns.size() - 1;
   }
   return columns;
 }
@@ -78,8 +82,14 @@ Across largest_size(const Problem& problem) {
   if (problem.dimensions.empty()) {
     return {"sizes", [](const Case& /*of*/) { return 0; }, [](std::int64_t /*size*/) { return "fixed"; }};
   }
-  return {problem.dimensions.size() == 1 ? problem.dimensions[0].name : "largest dimension",
-          [](const Case& of) { return std::ranges::max(of.point.sizes); }};
+  static constexpr std::array<std::int64_t, 7> ends = {1, 7, 31, 127, 511, 2047, 8191};
+  return {
+      problem.dimensions.size() == 1 ? problem.dimensions[0].name : "largest dimension",
+      [](const Case& of) { return std::ranges::lower_bound(ends, std::ranges::max(of.point.sizes)) - ends.begin(); },
+      [](std::int64_t i) {
+        const std::string start = std::to_string(i == 0 ? 0 : ends[i - 1] + 1);
+        return start + (i == std::ssize(ends) ? " and up" : " to " + std::to_string(ends[i]));
+      }};
 }
 
 }  // namespace
@@ -97,7 +107,7 @@ Figures draw_sweep(const Problem& problem, const Sweep& sweep) {
                        grid_of(problem, records, largest_size(problem), true)});
   if (std::ranges::all_of(records, [](const Record* record) { return record->outcome.faults.empty(); })) return figures;
 
-  for (std::size_t i = 0; problem.dimensions.size() > 1 && i < problem.dimensions.size(); ++i) {
+  for (std::size_t i = 0; i < problem.dimensions.size(); ++i) {
     const Across dimension{problem.dimensions[i].name, [i](const Case& of) { return of.point.sizes[i]; }};
     add_figure(figures, {"Cases by " + dimension.title, "", grid_of(problem, records, dimension, false)});
   }
