@@ -1,37 +1,49 @@
 #include "commands.hpp"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <iostream>
-#include <span>
 
+#include "report_files.hpp"
 #include "support/input_error.hpp"
 
 namespace opvet::cli {
 namespace {
 
-/// Read from the raw arguments, since a command line that does not parse gets its error in JSON too.
-bool wants_json(std::span<char*> arguments) {
-  const auto own_end = std::ranges::find(arguments, std::string_view("--"));
-  return std::find(arguments.begin(), own_end, std::string_view("--json")) != own_end;
-}
-
 bool wants_colour(int descriptor) {
-  const char* no_colour = std::getenv("NO_COLOR");
-  return ::isatty(descriptor) != 0 && (no_colour == nullptr || *no_colour == '\0');
+  const auto variable = [](const char* name) {
+    const char* value = std::getenv(name);
+    return std::string_view(value != nullptr ? value : "");
+  };
+  return ::isatty(descriptor) != 0 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
 }
 
-int print(const Report& report, bool json) {
-  if (json) {
-    std::cout << to_json(report) << '\n';
+int print(const Report& report, bool json, bool output_is_taken) {
+  if (output_is_taken) {
+    std::cerr << to_text(report, wants_colour(STDERR_FILENO)) << '\n';
   } else {
-    std::cout << to_text(report, wants_colour(STDOUT_FILENO)) << '\n';
+    std::cout << (json ? to_json(report) : to_text(report, wants_colour(STDOUT_FILENO))) << '\n';
   }
   if (std::cout.flush()) return exit_code(report.verdict);
   std::cerr << "opvet: the report could not be written to standard output\n";
   return exit_code(Verdict::invalid);
+}
+
+/// CLI11 takes a misspelt subcommand for a missing one.
+std::string usage_error(const CLI::App& root, const CLI::ParseError& error) {
+  const CLI::App* command = &root;
+  while (!command->get_subcommands().empty()) command = command->get_subcommands()[0];
+  std::vector<std::string> names;
+  for (const CLI::App* choice : command->get_subcommands({})) names.push_back(choice->get_name());
+  if (names.empty()) return error.what();
+  std::vector<std::string> unknown = command->remaining();
+  std::erase_if(unknown, [](const std::string& word) { return word.starts_with('-'); });
+  return fmt::format("{}; choose from {}",
+                     unknown.empty() ? "a subcommand is required" : "'" + unknown[0] + "' is no subcommand",
+                     fmt::join(names, ", "));
 }
 
 }  // namespace
@@ -47,7 +59,13 @@ CLI::App& Commands::add(CLI::App& parent, const std::string& name, const std::st
                         const std::string& example, std::function<Report()> action) {
   CLI::App& command = *parent.add_subcommand(name, description);
   command.require_subcommand(0);
-  command.add_flag("--json")->description("Print the report as JSON");
+  command.add_flag("--json")->description("Print the report as JSON")->group("Reports");
+  for (const Format* format : file_formats) {
+    command.add_option("--" + std::string(format->name))
+        ->description("Also write " + std::string(format->description))
+        ->type_name("FILE")
+        ->group("Reports");
+  }
   command.footer("Example:\n  " + example);
   actions_[&command] = std::move(action);
   return command;
@@ -60,20 +78,27 @@ Report Commands::chosen_action() const {
 }
 
 int Commands::run(int argc, char** argv) {
+  // Read raw, since a command line that does not parse gets its error in the wanted formats too.
+  const std::vector<std::string_view> own(argv + 1, std::find(argv + 1, argv + argc, std::string_view("--")));
+  const ReportFiles files(own);
   Report report;
+  bool understood = false;
   try {
     root_.parse(argc, argv);
+    files.validate();
+    understood = true;
     report = chosen_action();
   } catch (const CLI::Success& help) {
     return root_.exit(help);
   } catch (const CLI::ParseError& error) {
-    report = invalid_report("usage", std::string(error.what()) + "; see --help");
+    report = invalid_report("usage", usage_error(root_, error) + "; see --help");
   } catch (const InputError& error) {
     report = invalid_report(error.subject, error.cause);
   } catch (const std::exception& error) {
     report = invalid_report("opvet", error.what());
   }
-  return print(report, wants_json({argv, argv + argc}));
+  files.write(report, understood);
+  return print(report, std::ranges::count(own, "--json") > 0, files.takes_output());
 }
 
 }  // namespace opvet::cli

@@ -1,5 +1,8 @@
 #include "opvet/report.hpp"
 
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
@@ -7,6 +10,8 @@
 #include <algorithm>
 
 #include "bindings.hpp"
+#include "report/document.hpp"
+#include "support/file.hpp"
 #include "support/text.hpp"
 
 namespace opvet::python {
@@ -47,6 +52,46 @@ nb::class_<T> bind_judgement(nb::module_& module, const char* class_name, const 
       });
 }
 
+/// A method that returns the text, and also writes it if given a path.
+auto renderer(std::string (*render)(const Report&)) {
+  return [render](const Report& self, const std::optional<std::filesystem::path>& path) {
+    const std::string text = render(self);
+    if (path) write_file(*path, text);
+    return to_python(std::string_view(text));
+  };
+}
+
+const Format& format_named(std::string_view name) {
+  for (const Format* format : file_formats) {
+    if (format->name == name) return *format;
+  }
+  throw nb::value_error("there is no such format");
+}
+
+/// For the pytest plugin. A section is an exit code and text.
+void bind_sections(nb::module_& module) {
+  using Plain = std::pair<int, std::string>;
+  module.def("file_formats", [] {
+    std::vector<std::pair<std::string_view, std::string_view>> formats;
+    for (const Format* format : file_formats) formats.emplace_back(format->name, format->description);
+    return formats;
+  });
+  module.def("plain_report", [](int code, std::string summary) {
+    return Report{.verdict = static_cast<Verdict>(code), .summary = std::move(summary)};
+  });
+  module.def("render_section", [](std::string_view format, const Report& report, std::string title, bool expected) {
+    Section section = format_named(format).section(report, {std::move(title), expected});
+    return Plain(exit_code(section.verdict), std::move(section.text));
+  });
+  module.def("write_sections",
+             [](std::string_view format, std::vector<Plain> given, const std::filesystem::path& path) {
+               std::vector<Section> sections;
+               sections.reserve(given.size());
+               for (auto& [code, text] : given) sections.push_back({static_cast<Verdict>(code), std::move(text)});
+               write_file(path, format_named(format).join(sections));
+             });
+}
+
 }  // namespace
 
 nb::str to_python(std::string_view text) {
@@ -66,6 +111,7 @@ void bind_report(nb::module_& module) {
         return printable("<Finding " + self.kind + ", " + self.subject + ": " + self.message + ">");
       });
 
+  const auto path = nb::arg("path") = nb::none();
   const auto text = [](const Report& self) { return to_text(self); };
   bind_judgement<Report>(module, "Report", "A verdict and its findings. True only for a pass.")
       .def_ro("findings", &Report::findings)
@@ -73,10 +119,14 @@ void bind_report(nb::module_& module) {
       .def_prop_ro("machine", text_of(&Report::machine))
       .def_prop_ro("passed", &Report::passed)
       .def_prop_ro("exit_code", [](const Report& self) { return exit_code(self.verdict); })
-      .def("to_json", [](const Report& self) { return to_json(self); })
+      .def("to_json", renderer(to_json), path, "Strict JSON. With a path, it is also written there.")
+      .def("to_junit", renderer(to_junit), path, "JUnit XML. With a path, it is also written there.")
+      .def("to_markdown", renderer(to_markdown), path, "Markdown. With a path, it is also written there.")
+      .def("to_html", renderer(to_html), path, "One page, with figures. With a path, it is also written there.")
       .def("__bool__", &Report::passed)
       .def("__str__", text)
       .def("__repr__", text);
+  bind_sections(module);
 }
 
 }  // namespace opvet::python
