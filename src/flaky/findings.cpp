@@ -127,6 +127,10 @@ void add_lack_of_cause(const Lab& lab, const Conclusion& conclusion, Finding& fi
     finding.notes.push_back(
         {"failed", failed_in(conclusion.failing_runs) + " " + describe(lab, conclusion.test, *conclusion.failing)});
   }
+  if (record.total.passes() > 0 && record.streak >= 50 && record.streak == record.total.failures) {
+    finding.notes.push_back(
+        {"hint", "it passed until it first failed, and never since: a run may have left a file behind"});
+  }
   finding.details.push_back({"rate", record.total.rate()});
   finding.details.push_back({"interval", std::vector{interval.low, interval.high}});
   std::map<Lever, Tally> tried;

@@ -40,6 +40,7 @@ void Lab::count(const Conditions& conditions, const Observation& observation) {
     counted[step.test] = true;
     const Tally one{.failures = observation.messages.contains(step.test) ? 1 : 0, .trials = 1};
     records[step.test].total += one;
+    records[step.test].streak = one.failures > 0 ? records[step.test].streak + 1 : 0;
     for (const Lever lever : levers) records[step.test].by_lever[static_cast<int>(lever)] += one;
     fatal_runs_[step.test] = observation.fatal == step.test ? fatal_runs_[step.test] + 1 : 0;
   }

@@ -14,6 +14,7 @@ using stats::Tally;
 /// All the runs of one test. A run in which it failed at all counts as one failure.
 struct Record {
   Tally total;
+  std::int64_t streak = 0;                        ///< The failures since its last pass.
   std::array<Tally, all_levers.size()> by_lever;  ///< The runs in which each lever was moved.
 
   [[nodiscard]] Tally operator[](Lever lever) const { return by_lever[static_cast<int>(lever)]; }

@@ -77,7 +77,8 @@ void SuiteRunner::list_tests() {
   traits_.tests = listing_.tests;
   traits_.enabled = static_cast<int>(listing_.tests.size());
   traits_.tests.insert(traits_.tests.end(), listing_.disabled.begin(), listing_.disabled.end());
-  if (traits_.tests.empty()) throw InputError(suite_->name(), "has no tests to run");
+  if (traits_.tests.empty())
+    throw InputError(suite_->name(), "lists no tests; --runner plain would judge it by its exit status");
   for (Test test = 0; test < std::ssize(traits_.tests); ++test) positions_.emplace(traits_.tests[test], test);
   traits_.forks = listing_.forks;
   traits_.words = std::move(listing_.words);

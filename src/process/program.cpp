@@ -13,7 +13,7 @@ std::optional<std::filesystem::path> find_program(const std::string& word) {
   const char* folders = std::getenv("PATH");
   const bool is_path = word.find('/') != word.npos || folders == nullptr;
   for (const std::filesystem::path folder : split(is_path ? "" : folders, ':')) {
-    const std::filesystem::path path = folder / word;
+    std::filesystem::path path = folder / word;
     std::error_code unused;
     if (is_regular_file(path, unused) && ::access(path.c_str(), X_OK) == 0) return path;
   }

@@ -65,6 +65,7 @@ Framework framework_of(const std::string& word) {
 /// The first word that is a known runner, and its framework. Without one, the program and `plain`.
 std::pair<std::size_t, Framework> find_runner(const Words& words) {
   for (std::size_t i = 0; i < words.size(); ++i) {
+    if (i > 0 && words[i] == "-c" && words[i - 1].ends_with("sh")) break;  // A shell's script gets no arguments.
     if (const Framework found = framework_of(words[i]); found != Framework::plain) return {i, found};
   }
   const auto option = std::find_if(words.begin() + 1, words.end(), [](auto& word) { return word.starts_with('-'); });

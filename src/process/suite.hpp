@@ -83,8 +83,7 @@ class Suite {
 
   [[nodiscard]] virtual SuiteRun run(const Plan& plan) = 0;
 
-  /// A line of shell with which a person can run the plan's tests. With `exact` it may be less plain: see
-  /// docs/flaky.md.
+  /// A line of shell with which a person can run the plan's tests. With `exact`, pytest's uses opvet's plugin.
   [[nodiscard]] virtual std::string shell_line(const Plan& plan, bool exact) = 0;
 };
 

@@ -79,6 +79,13 @@ TEST(Search, BlamesNoTestThatOnlyDrawsRandomNumbers) {
   EXPECT_NE(study({.victim = 50, .failure_chance = chance}).find("randomness"), nullptr);
 }
 
+TEST(Search, NoticesPollutionThatOutlivesTheProcess) {
+  bool left_behind = false;
+  const Report report = study({.failure_chance = [&](auto& m) { return left_behind = left_behind || m.after(60); }});
+  EXPECT_NE(report.find("unexplained"), nullptr) << report;
+  EXPECT_THAT(to_text(report), HasSubstr("left a file behind"));
+}
+
 TEST(Search, SettlesForMoreCulpritsWhenTimeRunsOut) {
   const auto chance = [](auto& m) { return std::ranges::max(m.last_ran) > 150; };
   const Report report =

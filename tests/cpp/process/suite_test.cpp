@@ -33,7 +33,7 @@ TEST(Detection, LooksPastLaunchers) {
   EXPECT_EQ(framework({"env", "A=b", sample("catch2")}), Framework::catch2);
   EXPECT_EQ(framework({"uv", "run", "python", "-m", "pytest", "-q"}), Framework::pytest);
   EXPECT_EQ(framework({"ctest", "-j2"}), Framework::ctest);
-  EXPECT_EQ(framework({"sh", "-c", "pytest -q"}), Framework::plain);
+  EXPECT_EQ(framework({"sh", "-c", "pytest"}), Framework::plain);
   EXPECT_EQ(framework({"ls", "src/process/pytest"}), Framework::plain);
 }
 
