@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "flaky/figures.hpp"
 #include "support/text.hpp"
 
 namespace opvet::flaky {
@@ -140,6 +141,8 @@ void add_lack_of_cause(const Lab& lab, const Conclusion& conclusion, Finding& fi
 
 }  // namespace
 
+std::string_view name(Lever lever) { return words_for(lever).name; }
+
 Finding finding_for(const Lab& lab, const Conclusion& conclusion) {
   const std::vector<Test> culprits = conclusion.diagnosis ? conclusion.diagnosis->culprits : std::vector<Test>();
   Finding finding{.subject = lab.traits.tests[conclusion.test],
@@ -150,6 +153,7 @@ Finding finding_for(const Lab& lab, const Conclusion& conclusion) {
     add_lack_of_cause(lab, conclusion, finding);
   }
   add_reproduction(finding, conclusion.message, conclusion.replay);
+  finding.figures = draw_experiments(finding, lab.records[conclusion.test]);
   return finding;
 }
 

@@ -20,6 +20,8 @@ struct Outcome {
   std::optional<Stop> stop;
 };
 
+[[nodiscard]] std::string_view name(Lever lever);
+
 Report write_report(const Lab& lab, const Question& question, const Outcome& outcome);
 
 /// The finding about a test that failed.

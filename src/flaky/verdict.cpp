@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "flaky/figures.hpp"
 #include "flaky/findings.hpp"
 #include "support/text.hpp"
 
@@ -94,6 +95,7 @@ Report write_report(const Lab& lab, const Question& question, const Outcome& out
     report.details.push_back({"clean_runs", clean.runs});
     report.details.push_back({"bound", stats::rate_upper_bound({.trials = clean.runs})});
     if (report.findings.empty()) add_levers(lab, clean.by_lever, "tried", report.notes, report.details);
+    if (report.findings.empty()) report.figures = draw_clean_runs(clean.runs, clean.by_lever);
   }
   if (clean.never_ran > 0)
     report.notes.push_back({"never ran", count_of(clean.never_ran, "test") + ": skipped, or never reached"});
