@@ -151,7 +151,7 @@ std::optional<Conditions> Explainer::find_steady_seed(Seed field, bool failing) 
   const auto as_wanted = [&](Tally runs) { return runs.trials > 0 && (failing ? runs.passes() : runs.failures) == 0; };
   const double tries = failing ? 4 * effort_ / trials_.rate(centre_) : 8 * effort_;
   for (int i = 0, unsteady = 0; i < tries && unsteady < 2 * effort_; ++i) {
-    const Conditions seeded = with(centre_, field, lab_.new_seed());
+    Conditions seeded = with(centre_, field, lab_.new_seed());
     const Conditions once = with(seeded, &Conditions::fresh, seeded.fresh || field == &Conditions::hash_seed);
     if (!as_wanted(trials_.run(once))) continue;
     while (trials_.tally(seeded).trials < 4 && as_wanted(trials_.run(seeded))) {

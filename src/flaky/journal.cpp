@@ -95,9 +95,9 @@ std::uint64_t stamp_of_folder(const fs::path& folder) {
 }  // namespace
 
 std::size_t Journal::load(std::string_view text, std::string_view stamp, const std::string& source) {
-  const InputError damaged(source, "is damaged; delete it, or give --restart, to search anew");
+  const char* damaged = "is damaged; delete it, or give --restart, to search anew";
   pugi::xml_document document;
-  if (!document.load_buffer(text.data(), text.size())) throw damaged;
+  if (!document.load_buffer(text.data(), text.size())) throw InputError(source, damaged);
   const pugi::xml_node root = document.child("journal");
   if (root.attribute("version").as_int() > version)
     throw InputError(source, "was written by a newer opvet; give --restart to search anew");
@@ -112,7 +112,7 @@ std::size_t Journal::load(std::string_view text, std::string_view stamp, const s
       continue;
     }
     std::optional<Observation> seen = read_observation(node, traits_.tests.size());
-    if (!seen) throw damaged;
+    if (!seen) throw InputError(source, damaged);
     entry.answer = std::move(*seen);
     ++runs;
   }
