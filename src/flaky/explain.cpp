@@ -64,7 +64,8 @@ std::optional<Diagnosis> Explainer::explain(const Conditions& centre, int effort
       {centre.twice, [&] { return by_second_run(); }},
       {lab_.moved(Lever::hash_seed, centre), [&] { return by_seed(&Conditions::hash_seed, Lever::hash_seed); }},
       {false, [&] { return by_order(); }}};
-  std::ranges::stable_partition(surveys, [](const auto& survey) { return survey.first; });  // Those that it needs.
+  std::stable_partition(surveys.begin(), surveys.end(),
+                        [](const auto& survey) { return survey.first; });  // Those that it needs.
   for (const auto& [needed, survey] : surveys) {
     if (auto diagnosis = survey()) return diagnosis;
   }

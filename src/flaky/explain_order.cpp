@@ -73,7 +73,7 @@ std::optional<Diagnosis> Explainer::find_culprits(Conditions among, Effect effec
   if ((among.shuffled || among.twice) && effect == Effect::breaks) {
     Conditions plain = with(with(among, &Conditions::shuffled, false), &Conditions::twice, false);
     if (among.shuffled) plain.seed.reset();
-    std::ranges::stable_partition(plain.tests, [&](Test test) { return test != trials_.victim; });
+    std::stable_partition(plain.tests.begin(), plain.tests.end(), [&](Test test) { return test != trials_.victim; });
     if (trials_.keep_failing(plain, trials_.rate(among))) among = plain;
   }
   std::optional<Diagnosis> diagnosis = confirm_culprits(among, effect);

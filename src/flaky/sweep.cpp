@@ -28,7 +28,7 @@ std::vector<double> kinship(const Traits& traits, Test victim) {
 
 Sweep::Sweep(Lab& lab, Conditions base) : lab_(lab), base_(std::move(base)), left_(lab.usable_tests(base_.tests[0])) {
   // Among equals, first the tests that usually precede the victim, and of those the nearest.
-  std::ranges::rotate(left_, std::ranges::lower_bound(left_, base_.tests[0]));
+  std::rotate(left_.begin(), std::ranges::lower_bound(left_, base_.tests[0]), left_.end());
   const std::vector<double> scores = kinship(lab.traits, base_.tests[0]);
   std::ranges::stable_sort(left_, {}, [&](Test test) { return scores[test]; });
 }

@@ -6,6 +6,8 @@
 
 #include "mishap.hpp"
 
+// NOLINTBEGIN(bugprone-chained-comparison): that is how Catch2 takes an expression apart.
+
 namespace {
 int counter = 0;
 }
@@ -16,3 +18,5 @@ TEST_CASE("fails", "[quick]") {
   SECTION("inner") { CHECK(1 + 1 == 3); }
 }
 TEST_CASE("has mishap") { have_mishap(); }
+
+// NOLINTEND(bugprone-chained-comparison)

@@ -107,8 +107,9 @@ TEST(Mishaps, AreFailuresOfTheRunningTest) {
     EXPECT_THAT(run("exit"), ElementsAre(name + " crashed"));
     EXPECT_THAT(run("at-exit"), ElementsAre(name + " passed", suite->name() + " failed"));
     Texts hung;  // On a busy machine, the time may run out before the test starts.
-    for (double timeout = 0.1; timeout < 30 && hung != Texts{name + " timed out"}; timeout *= 4)
-      hung = run("hang", timeout);
+    for (const double timeout : {0.1, 1.0, 20.0}) {
+      if (hung != Texts{name + " timed out"}) hung = run("hang", timeout);
+    }
     EXPECT_THAT(hung, ElementsAre(name + " timed out"));
   }
 }
