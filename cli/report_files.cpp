@@ -91,6 +91,8 @@ void ReportFiles::write(Report& report, bool understood) const {
       }
     } catch (const InputError& error) {
       failures.push_back(invalid_report(error.subject, error.cause).findings[0]);
+    } catch (const std::bad_alloc&) {
+      failures.push_back(invalid_report(path, "cannot be written: out of memory").findings[0]);
     }
   }
   if (failures.empty()) return;

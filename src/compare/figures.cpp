@@ -9,6 +9,7 @@
 
 #include "compare/block.hpp"
 #include "opvet/figure.hpp"
+#include "tensor/convert.hpp"
 #include "tensor/copy.hpp"
 
 namespace opvet {
@@ -16,15 +17,31 @@ namespace {
 
 constexpr std::int64_t map_cells = 2048;
 
-/// The histogram's bins end at 0, 1, 2 and then the powers of 4.
-constexpr std::array bin_labels = {"0",   "1",    "2",  "4",  "16",  "64",  "256",  "1K", "4K",   "16K",
-                                   "64K", "256K", "1M", "4M", "16M", "64M", "256M", "1G", "more", "NaN, inf"};
+/// The bins end at 0, 1, 2 and 15 powers of 4, or of 16 for 64-bit numbers. Two more take the rest.
+class Bins {
+ public:
+  static constexpr std::size_t count = 20;
 
-std::size_t bin_of(double ulps) {
-  if (!std::isfinite(ulps)) return bin_labels.size() - 1;
-  if (ulps <= 2) return static_cast<std::size_t>(std::ceil(ulps));
-  return ulps > 0x1p30 ? bin_labels.size() - 2 : 2 + (std::bit_width(static_cast<std::uint32_t>(ulps) - 1) + 1) / 2;
-}
+  explicit Bins(DType dtype) : bits_(size_of(real_dtype(dtype)) > 4 ? 4 : 2) {}
+
+  [[nodiscard]] std::size_t of(double ulps) const {
+    if (!std::isfinite(ulps)) return count - 1;
+    if (ulps <= 2) return static_cast<std::size_t>(ulps);
+    const std::size_t width = std::bit_width(static_cast<std::uint64_t>(std::min(ulps, 0x1p63)) - 1);
+    return std::min(2 + (width + bits_ - 1) / bits_, count - 2);
+  }
+
+  [[nodiscard]] std::string label(std::size_t bin) const {
+    if (bin <= 2) return std::to_string(bin);
+    if (bin >= count - 2) return bin == count - 2 ? "more" : "NaN, inf";
+    constexpr std::array prefixes = {"", "K", "M", "G", "T", "P", "E"};
+    const std::size_t exponent = (bin - 2) * bits_;
+    return std::to_string(1 << exponent % 10) + prefixes.at(exponent / 10);
+  }
+
+ private:
+  std::size_t bits_;
+};
 
 struct Measured {
   float ratio;  ///< The error over the allowed error: above 1 just if it is wrong, and NaN if a value is not finite.
@@ -57,7 +74,7 @@ class Sampler {
   }
 
   /// Those taken so far, in order.
-  [[nodiscard]] std::vector<Measured> measure() const {
+  [[nodiscard]] std::vector<Measured> measure(const Bins& bins) const {
     const DType actual = sides_[0].view.dtype;
     const DType expected = sides_[1].view.dtype;
     BlockJudge judge(rule_, actual, expected);
@@ -74,7 +91,7 @@ class Sampler {
                                   (rule_.tolerance.atol + rule_.tolerance.rtol * judge.magnitude(i)));
       };
       for (std::size_t i = 0; i < block.count; ++i) {
-        measured[start + i] = {ratio(i) > 0 ? std::min(ratio(i), 1.0F) : 0, bin_of(in_ulps.distance(i))};
+        measured[start + i] = {ratio(i) > 0 ? std::min(ratio(i), 1.0F) : 0, bins.of(in_ulps.distance(i))};
       }
       for (const Position i : wrong) {
         measured[start + i].ratio =
@@ -144,7 +161,7 @@ void paint(HeatMap& map, std::span<const Measured> measured, std::span<const std
 
 /// Adds to each bin its part of `total`, going by those of the sample that are wrong, or by the others.
 void spread(std::vector<Histogram::Bin>& bins, std::span<const Measured> sample, bool wrong, std::int64_t total) {
-  std::array<double, bin_labels.size()> seen{};
+  std::array<double, Bins::count> seen{};
   for (const Measured& element : sample) seen[element.bin] += element.is_wrong() == wrong ? 1 : 0;
   const double all = std::max(std::accumulate(seen.begin(), seen.end(), 0.0), 1.0);
   for (std::size_t bin = 0; bin < seen.size(); ++bin) {
@@ -161,12 +178,11 @@ void trim(std::vector<Histogram::Bin>& bins) {
 }
 
 /// `others` holds what `take_wrong` took, and is empty where the lattice is the whole tensor.
-std::vector<Histogram::Bin> count_bins(std::span<const Measured> lattice, std::span<const Measured> others,
-                                       const Survey& found, std::int64_t size) {
+std::vector<Histogram::Bin> count_bins(const Bins& scale, std::span<const Measured> lattice,
+                                       std::span<const Measured> others, const Survey& found, std::int64_t size) {
   const std::size_t extremes = others.empty() ? 0 : found.worst.size() + (found.non_finite > 0 ? 1 : 0);
-  std::vector<Histogram::Bin> bins;
-  bins.reserve(bin_labels.size());
-  for (const char* label : bin_labels) bins.push_back({label});
+  std::vector<Histogram::Bin> bins(Bins::count);
+  for (std::size_t bin = 0; bin < bins.size(); ++bin) bins[bin].label = scale.label(bin);
   spread(bins, lattice, false, size - found.where.count());
   spread(bins, others.empty() ? lattice : others.first(others.size() - extremes), true, found.where.count());
   for (const Measured& extreme : others.last(extremes)) {
@@ -188,12 +204,13 @@ Figures draw_errors(const TensorView& actual, const TensorView& expected, const 
   Sampler sampler(actual, expected, rule, axis);
   take_lattice(map, sampler);
   const std::vector<std::int64_t> wrong = whole ? std::vector<std::int64_t>() : take_wrong(found, sampler);
-  const std::vector<Measured> measured = sampler.measure();
+  const DType dtype = coarser(actual.dtype, expected.dtype);
+  const Bins bins(dtype);
+  const std::vector<Measured> measured = sampler.measure(bins);
   const std::span all(measured);
   paint(map, all, wrong);
-  const bool floats = coarser(actual.dtype, expected.dtype) >= DType::float4_e2m1fn;
-  Histogram histogram{floats ? "error in ULPs, up to" : "error, up to",
-                      count_bins(all.first(map.cells.size()), all.last(wrong.size()), found, actual.size())};
+  Histogram histogram{dtype >= DType::float4_e2m1fn ? "error in ULPs, up to" : "error, up to",
+                      count_bins(bins, all.first(map.cells.size()), all.last(wrong.size()), found, actual.size())};
 
   Figures figures;
   add_figure(figures, {"Error over allowed error",

@@ -83,7 +83,8 @@ Figures draw_matrix(const History& history, std::span<const Test* const> tests) 
     }
   }
   Figures figures;
-  add_figure(figures, {"Runs by test and host", "A run counts as failed if any of its tries failed.", std::move(grid)});
+  add_figure(figures,
+             {"Runs by test and host", "Failed runs, of those made. One failed try fails its run.", std::move(grid)});
   return figures;
 }
 

@@ -16,7 +16,7 @@ namespace opvet {
 /// Where a Report was made.
 struct Origin {
   std::string title;      ///< Such as a test's id. Empty for a Report that stands alone.
-  bool expected = false;  ///< The test passed with this Report, so its verdict does not count against the file.
+  bool expected = false;  ///< The test did not fail on this Report, so its verdict does not count against the file.
 };
 
 struct Section {

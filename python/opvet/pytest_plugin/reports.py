@@ -20,7 +20,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     given = {name: config.getoption(f"--opvet-{name}") for name, _ in _core.file_formats()}
-    paths = {name: os.path.join(config.invocation_params.dir, path) for name, path in given.items() if path}
+    paths = {name: os.path.abspath(path) for name, path in given.items() if path}
     if paths:
         config.pluginmanager.register(Gatherer(config, list(paths)))
     if paths and not hasattr(config, "workerinput"):

@@ -102,7 +102,8 @@ Figures draw_sweep(const Problem& problem, const Sweep& sweep) {
   Figures figures;
   if (records.empty()) return figures;
   add_figure(figures, {"Cases by size, dtype and layout",
-                       "A case counts under each unusual layout among its operands. Skipped cases are those that the "
+                       "Failed cases, of those judged. A case counts under each unusual layout among its operands. "
+                       "Skipped cases are those that the "
                        "reference refused or the kernel declined.",
                        grid_of(problem, records, largest_size(problem), true)});
   if (std::ranges::all_of(records, [](const Record* record) { return record->outcome.faults.empty(); })) return figures;

@@ -68,7 +68,7 @@ function heatMap([[acrossTitle, length, step], [downTitle, downLength, downStep]
   ];
   return [
     svg("svg", { viewBox: `0 0 524 ${bottom + 18}`, role: "img" },
-      svg("g", { "shape-rendering": "crispEdges" }, drawn.filter((c, i) => !isFault(c, i)), drawn.filter(isFault)),
+      svg("g", { class: Math.min(w, h) > 11 ? "roomy" : "", "shape-rendering": "crispEdges" }, drawn.filter((c, i) => !isFault(c, i)), drawn.filter(isFault)),
       rows > 1 && downLabels,
       text(left, bottom + 14, "start", 0),
       text(left + width / 2, bottom + 14, "middle", acrossTitle),
@@ -113,7 +113,7 @@ function grid([across, columns, rows], filter) {
   const drawCell = ([passed, failed, skipped], i) => {
     const state = failed ? (passed ? "mixed" : "failed") : passed ? "passed" : skipped ? "skipped" : "none";
     const title = `${across} ${columns[i]}: ${failed} failed, ${passed} passed, ${skipped} skipped`;
-    const count = { passed: `0 of ${passed}`, skipped: "skipped", none: "" }[state] ?? `${failed} of ${failed + passed}`;
+    const count = { skipped: "skipped", none: "" }[state] ?? `${failed} of ${failed + passed}`;
     return html("td", { class: state, title }, counted ? count : failed ? "×" : "");
   };
   const drawRow = ([group, label, cells], i, shown) => html("tr", {},
@@ -126,7 +126,7 @@ function grid([across, columns, rows], filter) {
   return [
     pagedTable({ class: counted ? "counted" : "upright" }, head, rows, (row) => `${row[0]} ${row[1]}`, drawRow, filter),
     legend(["var(--good)", "none failed"], ["var(--mild)", "some failed"], ["var(--bad)", "all failed"],
-      ["var(--skip)", "skipped"], ["var(--well)", "not run"], counted && ["none", "a cell shows failed of tried"]),
+      ["var(--skip)", "skipped"], ["var(--well)", "not run"]),
   ];
 }
 
@@ -179,7 +179,7 @@ function intervals([scale, rows], filter) {
   ];
   return [
     pagedTable({}, head, rows, (row) => row[0], drawRow, filter),
-    rows.some((row) => row[6] !== null) && legend(["var(--inconclusive); width: 2px", "the most that passes"]),
+    rows.some((row) => row[6] !== null) && legend(["var(--inconclusive)", "the most that passes"]),
   ];
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <random>
 
 #include "compare/figures.hpp"
 #include "history/figures.hpp"
@@ -60,6 +61,27 @@ TEST(ErrorFigures, ShowOneWrongElementInItsPlaceWhateverTheShape) {
       EXPECT_EQ(drawn.at("0").passed, size - 1);
     }
   }
+}
+
+TEST(ErrorFigures, AgreeWithTheSurveyForEveryPairOfDtypes) {
+  constexpr int dtypes = static_cast<int>(DType::complex128) + 1;
+  std::vector<std::uint64_t> bits(400);
+  std::ranges::generate(bits, std::mt19937_64(1));
+  for (int pair = 0; pair < dtypes * dtypes; ++pair) {
+    const TensorView actual(bits.data(), static_cast<DType>(pair / dtypes), {4, 25});
+    const TensorView expected(&bits[200], static_cast<DType>(pair % dtypes), {4, 25});
+    const std::int64_t wrong = survey(actual, expected, rule_for({}, actual.dtype, expected.dtype), {}).where.count();
+    const Drawn drawn = draw(actual, expected);
+    Counts all;
+    for (const auto& [label, counts] : drawn.histogram.bins)
+      all = {all.passed + counts.passed, all.failed + counts.failed};
+    EXPECT_THAT((std::array{drawn.faults(), all.failed, 100 - all.passed}), testing::Each(wrong)) << pair;
+  }
+}
+
+TEST(ErrorFigures, ReachFurtherForDoubles) {
+  const Drawn drawn = draw(std::vector{1.0, 1 + 0x1p-12}, std::vector{1.0, 1.0});
+  EXPECT_EQ(drawn.at("1T").failed, 1);
 }
 
 TEST(ErrorFigures, FollowIndicesAndNotMemory) {
