@@ -36,10 +36,24 @@ CompareOptions options_from(const nb::tuple& rule) {
           .scale = number_option(rule[7])};
 }
 
+/// A Python number has no width of its own, so it suits every dtype of its kind.
+bool suits(nb::handle number, DType dtype) {
+  return (PyFloat_CheckExact(number.ptr()) && is_float(dtype)) ||
+         (PyLong_CheckExact(number.ptr()) && is_integer(dtype)) ||
+         (PyComplex_CheckExact(number.ptr()) && is_complex(dtype));
+}
+
+struct Operand {
+  nb::handle object;
+  Array array;
+};
+
 /// Lets other Python threads run during a long comparison, and Ctrl-C end a very long one.
-void add_pair(Comparison& comparison, std::string_view name, const Array& actual, const Array& expected,
+void add_pair(Comparison& comparison, std::string_view name, const Operand& actual, const Operand& expected,
               CompareOptions options) {
-  const std::int64_t size = actual.view.size();
+  if (suits(actual.object, expected.array.view.dtype) || suits(expected.object, actual.array.view.dtype))
+    options.check_dtype = false;
+  const std::int64_t size = actual.array.view.size();
   if (size > std::int64_t{1} << 28) {
     options.progress = [calls = 0](std::int64_t /*done*/, std::int64_t /*total*/) mutable {
       if (++calls % 128 != 0) return;
@@ -49,16 +63,16 @@ void add_pair(Comparison& comparison, std::string_view name, const Array& actual
   }
   std::optional<nb::gil_scoped_release> release;
   if (size > std::int64_t{1} << 17) release.emplace();
-  comparison.add(name, actual.view, expected.view, options);
+  comparison.add(name, actual.array.view, expected.array.view, options);
 }
 
 /// The Report for two plain arrays or scalars, and None for anything else.
 nb::object compare_simple(nb::handle actual, nb::handle expected, const nb::tuple& rule, std::string_view name) {
-  const std::optional<Array> left = take_simple_array(actual);
-  const std::optional<Array> right = left ? take_simple_array(expected) : std::nullopt;
+  std::optional<Array> left = take_simple_array(actual);
+  std::optional<Array> right = left ? take_simple_array(expected) : std::nullopt;
   if (!right) return nb::none();
   Comparison comparison({.name = std::string(name)});
-  add_pair(comparison, name, *left, *right, options_from(rule));
+  add_pair(comparison, name, {actual, *std::move(left)}, {expected, *std::move(right)}, options_from(rule));
   return nb::cast(std::move(comparison).finish());
 }
 
@@ -75,7 +89,8 @@ void bind_compare(nb::module_& module) {
            })
       .def("add",
            [](Comparison& self, std::string_view name, nb::handle actual, nb::handle expected, const nb::tuple& rule) {
-             add_pair(self, name, take_encoded_array(actual), take_encoded_array(expected), options_from(rule));
+             add_pair(self, name, {actual, take_encoded_array(actual)}, {expected, take_encoded_array(expected)},
+                      options_from(rule));
            })
       .def("add_missing",
            [](Comparison& self, std::string_view name, bool from_actual) {

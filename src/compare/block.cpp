@@ -210,8 +210,17 @@ bool BlockJudge::is_within(std::span<const Tolerance, 3> limits) const {
 }
 
 void BlockJudge::add_to(ErrorTotals& totals) {
-  if (rule_.kind != Rule::Kind::ulp) count_ulps();
-  add_to_totals(error_.data(), magnitude_.data(), ulps_.data(), padded(block_.count), totals);
+  const DType dtype = actual_dtype_;
+  const double* ulps = ulps_.data();
+  if (dtype == expected_dtype_ && dtype >= DType::float16 && dtype <= DType::float32 && block_.count % 32 == 0) {
+    const std::uint32_t infinity = dtype == DType::float32 ? 0x7F800000 : minifloat_of(dtype).largest() + 1;
+    totals.max_ulps =
+        std::max(totals.max_ulps, largest_ulps(block_.actual, block_.expected, actual_width_, infinity, block_.count));
+    ulps = nullptr;
+  } else if (rule_.kind != Rule::Kind::ulp) {
+    count_ulps();
+  }
+  add_to_totals(error_.data(), magnitude_.data(), ulps, padded(block_.count), totals);
 }
 
 }  // namespace opvet

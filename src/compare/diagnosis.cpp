@@ -185,7 +185,7 @@ class Diagnosis {
 std::string number_text(Number number, DType dtype) {
   if (dtype == DType::boolean) return number.real != 0 ? "true" : "false";
   if (is_integer(dtype)) return fmt::format("{}", whole_of(number));
-  const std::string real = show_float(number.real, real_dtype(dtype));
+  std::string real = show_float(number.real, real_dtype(dtype));
   if (!is_complex(dtype)) return real;
   return fmt::format("{}{}{}j", real, std::signbit(number.imaginary) ? "" : "+",
                      show_float(number.imaginary, real_dtype(dtype)));

@@ -28,7 +28,7 @@ OPVET_HOST_DEVICE inline Number integer_number(Integer value) {
   return {static_cast<double>(value - rest), 0, static_cast<double>(rest)};
 }
 
-OPVET_HOST_DEVICE inline bool is_nan(Number x) { return x.real != x.real || x.imaginary != x.imaginary; }
+OPVET_HOST_DEVICE inline bool is_nan(Number x) { return __builtin_isnan(x.real) || __builtin_isnan(x.imaginary); }
 OPVET_HOST_DEVICE inline bool is_finite(Number x) { return x.real * 0 == 0 && x.imaginary * 0 == 0; }
 
 /// Equal values pass under any tolerance. So infinities must match, and -0 equals +0.

@@ -118,7 +118,8 @@ void note_wrong(Survey& found, const BlockJudge& judge, Tolerance rule, std::spa
                 const std::int64_t* indices) {
   found.all_zero =
       found.all_zero && std::ranges::all_of(positions, [&](Position i) { return is_same(judge.actual(i), {}, false); });
-  if (judge.is_within(records(found, rule, std::ranges::min(std::span(indices, positions.size()))))) return;
+  const std::int64_t lowest_index = rule.rtol == 0 ? std::ranges::min(std::span(indices, positions.size())) : 0;
+  if (judge.is_within(records(found, rule, lowest_index))) return;
   for (std::size_t k = 0; k < positions.size(); ++k) {
     double distance = judge.distance(positions[k]);
     if (!std::isfinite(distance)) {

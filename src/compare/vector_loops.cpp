@@ -37,15 +37,16 @@ HWY_INLINE bool screen_vectors(D d, const Stored* actual, const Stored* expected
                                Tolerance tolerance) {
   const auto rtol = hn::Set(d, lowered<hn::TFromD<D>>(tolerance.rtol));
   const auto atol = hn::Set(d, lowered<hn::TFromD<D>>(tolerance.atol));
-  auto all = hn::Eq(rtol, rtol);
+  // Gathered in a vector, since a chain of masks is slow to update.
+  auto refused = hn::Zero(d);
 #pragma GCC unroll 2
   for (std::size_t i = 0; i < count; i += hn::Lanes(d)) {
-    const auto a = load(d, actual + i);
     const auto e = load(d, expected + i);
-    const auto error = hn::Abs(hn::Sub(a, e));
-    all = hn::And(all, hn::Or(hn::Eq(error, hn::Zero(d)), hn::Lt(error, hn::MulAdd(hn::Abs(e), rtol, atol))));
+    const auto error = hn::Abs(hn::Sub(load(d, actual + i), e));
+    refused = hn::Or(refused, hn::IfThenZeroElse(hn::Lt(error, hn::MulAdd(hn::Abs(e), rtol, atol)), error));
   }
-  return hn::AllTrue(d, all);
+  const hn::RebindToUnsigned<D> du;
+  return hn::AllTrue(du, hn::Eq(hn::BitCast(du, refused), hn::Zero(du)));
 }
 
 template <class Stored, class T>
@@ -155,6 +156,33 @@ void ulp_errors(const void* actual, const void* expected, std::size_t width, std
   ulps_as<std::uint64_t>(actual, expected, sign_bit, count, ulps);
 }
 
+template <class Bits>
+double max_ulps_as(const Bits* actual, const Bits* expected, Bits infinity, std::size_t count) {
+  const hn::ScalableTag<Bits> d;
+  const hn::RebindToSigned<decltype(d)> di;
+  const auto sign = hn::Set(d, Bits{1} << (8 * sizeof(Bits) - 1));
+  const auto top = hn::Set(di, infinity);
+  auto most = hn::Zero(d);
+  for (std::size_t i = 0; i < count; i += hn::Lanes(d)) {
+    const auto a = hn::LoadU(d, actual + i);
+    const auto e = hn::LoadU(d, expected + i);
+    const auto high = hn::Max(hn::AndNot(sign, a), hn::AndNot(sign, e));
+    const auto low = hn::Min(hn::AndNot(sign, a), hn::AndNot(sign, e));
+    const auto distance = hn::IfThenElse(hn::TestBit(hn::Xor(a, e), sign), hn::Add(high, low), hn::Sub(high, low));
+    most = hn::Max(most, hn::IfThenElseZero(hn::RebindMask(d, hn::Lt(hn::BitCast(di, high), top)), distance));
+  }
+  return hn::GetLane(hn::MaxOfLanes(d, most));
+}
+
+double max_ulps(const void* actual, const void* expected, std::size_t width, std::uint32_t infinity,
+                std::size_t count) {
+  using U16 = std::uint16_t;
+  using U32 = std::uint32_t;
+  if (width == 2)
+    return max_ulps_as<U16>(static_cast<const U16*>(actual), static_cast<const U16*>(expected), infinity, count);
+  return max_ulps_as<U32>(static_cast<const U32*>(actual), static_cast<const U32*>(expected), infinity, count);
+}
+
 void finite_ulps(const double* error, const double* ulps, std::size_t count, double* distance) {
   for (std::size_t i = 0; i < count; i += hn::Lanes(doubles)) {
     const Vector off = hn::Load(doubles, error + i);
@@ -188,7 +216,7 @@ Suspects suspects(const double* distance, const double* magnitude, std::size_t c
                   Position* positions) {
   const Bound low(lower);
   const Bound high(upper);
-  auto doubtful = hn::FirstN(doubles, 0);
+  Vector doubtful = hn::Zero(doubles);
   std::size_t found = 0;
   EightPositions first = {};
   for (std::size_t group = 0; group < count; group += 8, first += 8) {
@@ -199,7 +227,8 @@ Suspects suspects(const double* distance, const double* magnitude, std::size_t c
       const Vector off = hn::Load(doubles, distance + group + i);
       const auto suspect =
           hn::Not(hn::Le(off, hn::Min(hn::Max(low.at(size), hn::Zero(doubles)), hn::Set(doubles, largest / 2))));
-      doubtful = hn::Or(doubtful, hn::AndNot(hn::And(hn::Gt(off, high.at(size)), finite(off)), suspect));
+      const auto wrong = hn::And(hn::Gt(off, high.at(size)), finite(off));
+      doubtful = hn::Or(doubtful, hn::VecFromMask(doubles, hn::Xor(wrong, suspect)));
       std::array<std::uint8_t, 8> mask;
       hn::StoreMaskBits(doubles, suspect, mask.data());
       bits |= unsigned{mask[0]} << i;
@@ -210,7 +239,7 @@ Suspects suspects(const double* distance, const double* magnitude, std::size_t c
     std::memcpy(positions + found, &listed, sizeof(listed));
     found += std::popcount(bits);
   }
-  return {found, hn::AllFalse(doubles, doubtful)};
+  return {found, hn::AllFalse(doubles, hn::MaskFromVec(doubtful))};
 }
 
 bool all_below(const double* distance, const double* magnitude, std::size_t count,
@@ -218,20 +247,20 @@ bool all_below(const double* distance, const double* magnitude, std::size_t coun
   const Bound first(limits[0]);
   const Bound second(limits[1]);
   const Bound third(limits[2]);
-  auto all = hn::FirstN(doubles, hn::Lanes(doubles));
+  Vector beyond = hn::Zero(doubles);
   for (std::size_t i = 0; i < count; i += hn::Lanes(doubles)) {
     const Vector size = hn::Load(doubles, magnitude + i);
     const Vector limit =
         hn::Min(hn::Min(first.at(size), second.at(size)), hn::Min(third.at(size), hn::Set(doubles, largest)));
-    all = hn::And(all, hn::Le(hn::Load(doubles, distance + i), limit));
+    beyond = hn::Or(beyond, hn::IfThenZeroElse(hn::Le(hn::Load(doubles, distance + i), limit), hn::Set(doubles, 1)));
   }
-  return hn::AllTrue(doubles, all);
+  return hn::AllTrue(doubles, hn::Eq(beyond, hn::Zero(doubles)));
 }
 
 void totals_of(const double* error, const double* magnitude, const double* ulps, std::size_t count,
                ErrorTotals& totals) {
   Vector squared_error = hn::Zero(doubles), squared_magnitude = squared_error;
-  Vector max_error = squared_error, max_magnitude = squared_error, max_ulps = squared_error;
+  Vector max_error = squared_error, max_magnitude = squared_error, most_ulps = squared_error;
   for (std::size_t i = 0; i < count; i += hn::Lanes(doubles)) {
     const Vector raw = hn::Load(doubles, error + i);
     const auto counts = finite(raw);
@@ -241,13 +270,14 @@ void totals_of(const double* error, const double* magnitude, const double* ulps,
     squared_magnitude = hn::MulAdd(size, size, squared_magnitude);
     max_error = hn::Max(max_error, off);
     max_magnitude = hn::Max(max_magnitude, size);
-    max_ulps = hn::Max(max_ulps, hn::IfThenElseZero(hn::Gt(off, hn::Zero(doubles)), hn::Load(doubles, ulps + i)));
+    if (ulps == nullptr) continue;
+    most_ulps = hn::Max(most_ulps, hn::IfThenElseZero(hn::Gt(off, hn::Zero(doubles)), hn::Load(doubles, ulps + i)));
   }
   totals.squared_error += hn::GetLane(hn::SumOfLanes(doubles, squared_error));
   totals.squared_magnitude += hn::GetLane(hn::SumOfLanes(doubles, squared_magnitude));
   totals.max_error = std::max(totals.max_error, hn::GetLane(hn::MaxOfLanes(doubles, max_error)));
   totals.max_magnitude = std::max(totals.max_magnitude, hn::GetLane(hn::MaxOfLanes(doubles, max_magnitude)));
-  totals.max_ulps = std::max(totals.max_ulps, hn::GetLane(hn::MaxOfLanes(doubles, max_ulps)));
+  totals.max_ulps = std::max(totals.max_ulps, hn::GetLane(hn::MaxOfLanes(doubles, most_ulps)));
 }
 
 }  // namespace
@@ -263,6 +293,7 @@ HWY_EXPORT(bytes_screen);
 HWY_EXPORT(real_errors);
 HWY_EXPORT(complex_errors);
 HWY_EXPORT(ulp_errors);
+HWY_EXPORT(max_ulps);
 HWY_EXPORT(finite_ulps);
 HWY_EXPORT(suspects);
 HWY_EXPORT(all_below);
@@ -293,6 +324,11 @@ void measure_complex(const double* actual, const double* expected, std::size_t c
 void measure_ulps(const void* actual, const void* expected, std::size_t width, std::uint64_t sign_bit,
                   std::size_t count, double* ulps) {
   HWY_DYNAMIC_DISPATCH(ulp_errors)(actual, expected, width, sign_bit, count, ulps);
+}
+
+double largest_ulps(const void* actual, const void* expected, std::size_t width, std::uint32_t infinity,
+                    std::size_t count) {
+  return HWY_DYNAMIC_DISPATCH(max_ulps)(actual, expected, width, infinity, count);
 }
 
 void ulps_where_finite(const double* error, const double* ulps, std::size_t count, double* distance) {

@@ -34,6 +34,11 @@ void measure_complex(const double* actual, const double* expected, std::size_t c
 void measure_ulps(const void* actual, const void* expected, std::size_t width, std::uint64_t sign_bit,
                   std::size_t count, double* ulps);
 
+/// The largest ulp_distance between finite floats of two or four bytes, whose infinity has these bits. The count is
+/// a multiple of 32.
+[[nodiscard]] double largest_ulps(const void* actual, const void* expected, std::size_t width, std::uint32_t infinity,
+                                  std::size_t count);
+
 /// The ULPs where the error is finite and not 0, and elsewhere the error.
 void ulps_where_finite(const double* error, const double* ulps, std::size_t count, double* distance);
 
@@ -62,6 +67,7 @@ struct ErrorTotals {
   double max_ulps = 0;
 };
 
+/// `ulps` may be null.
 void add_to_totals(const double* error, const double* magnitude, const double* ulps, std::size_t count,
                    ErrorTotals& totals);
 

@@ -102,7 +102,7 @@ void fill_integers(const Tensor& tensor, const GenerateOptions& options) {
   const long double least = std::max<long double>(std::ceil(bounds.low), std::numeric_limits<T>::min());
   const long double most = std::min<long double>(std::ceil(bounds.high) - 1, std::numeric_limits<T>::max());
   if (least > most) bounds.refuse(tensor.dtype());
-  const std::uint64_t start = static_cast<T>(least);
+  const auto start = static_cast<std::uint64_t>(static_cast<__int128>(least));
   const std::uint64_t choices = static_cast<std::uint64_t>(most - least) + 1;
   const std::span<T> values = tensor.values<T>();
   fill_in_pieces(tensor.size(), sizeof(T), options.threads, [&](std::int64_t first, std::size_t count) {

@@ -48,6 +48,14 @@ def test_one_byte_floats_may_be_one_ulp_off_if_they_have_digits_to_spare():
     assert not compare(e8m0(2), e8m0(1))
 
 
+def test_a_python_number_suits_every_dtype_of_its_kind():
+    assert compare(np.float32(0.1), 0.1)
+    assert compare(3, np.array(3, np.uint8))
+    assert only_finding(2**63, -1).kind == "values"
+    assert only_finding(1, 1.0).kind == "dtype"
+    assert only_finding(np.float32(1), np.float64(1)).kind == "dtype"
+
+
 def test_special_values():
     values = np.array([1, np.nan, np.inf, -0.0])
     assert only_finding(values, values).pattern == "non-finite"

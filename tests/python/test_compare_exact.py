@@ -3,6 +3,7 @@
 import ctypes
 import math
 from fractions import Fraction
+from functools import partial
 
 import ml_dtypes
 import numpy as np
@@ -46,6 +47,10 @@ def mismatches(actual, expected, **options):
         return 0 if report.passed else report.findings[0].mismatches
 
     return on_every_target(count)
+
+
+def max_ulp(actual, expected):
+    return opvet.compare(actual, expected, rtol=0, atol=0).findings[0].max_ulp
 
 
 def is_close(actual, expected, rtol, atol):
@@ -92,6 +97,7 @@ def test_neighbouring_values_are_one_ulp_apart(name):
         low, high = np.resize(ladder[:-gap], 65536), np.resize(ladder[gap:], 65536)
         assert mismatches(low, high, ulp=gap) == 0
         assert mismatches(high, low, ulp=gap - 1) == 65536
+        assert on_every_target(partial(max_ulp, high, low)) == gap
         assert mismatches(high, low.astype(np.float64), ulp=gap - 1, check_dtype=False) == 65536
 
 

@@ -1,11 +1,13 @@
 #include "opvet/compare.hpp"
 
 #include <gtest/gtest.h>
+#include <sched.h>
 
 #include <thread>
 
 #include "compare/pattern.hpp"
 #include "opvet/generate.hpp"
+#include "support/parallel.hpp"
 
 namespace opvet {
 namespace {
@@ -49,6 +51,17 @@ TEST(Compare, ReportsProgressOnTheCallingThreadAndCanBeStopped) {
   EXPECT_EQ(reached, values.size());
   const auto stop = [](std::int64_t, std::int64_t) { throw std::runtime_error("stop"); };
   EXPECT_THROW((void)compare(values, values, {.threads = 1, .progress = stop}), std::runtime_error);
+}
+
+TEST(Threads, MayUseEveryCoreOfTheirMaker) {
+  std::array<int, 3> cores{};
+  TaskQueue none(0);
+  run_threads(3, none, [&](int thread) {
+    cpu_set_t allowed;
+    sched_getaffinity(0, sizeof(allowed), &allowed);
+    cores.at(thread) = CPU_COUNT(&allowed);
+  });
+  EXPECT_EQ(cores, (std::array{cores[0], cores[0], cores[0]}));
 }
 
 TEST(Comparison, ListsValuesFirstAndNeverPassesOnNothing) {
