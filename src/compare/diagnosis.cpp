@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "compare/figures.hpp"
 #include "compare/pattern.hpp"
 #include "compare/survey.hpp"
 #include "tensor/convert.hpp"
@@ -59,6 +60,7 @@ class Diagnosis {
     add_totals();
     add_remedy();
     if (actual_.size() > 1) note("where", found_.where.map());
+    finding_.figures = draw_errors(actual_, expected_, rule_, found_);
     return std::move(finding_);
   }
 

@@ -46,9 +46,15 @@ void for_each_offset(Axes axes, std::int64_t from, std::int64_t to, const Visit&
 
 using Vector = Byte __attribute__((vector_size(16)));
 
+/// Alternates the elements of one half of `a` with those of the same half of `b`.
+template <int Width, int Half, int... I>
+Vector interleave(Vector a, Vector b, std::integer_sequence<int, I...> /*bytes*/) {
+  return __builtin_shufflevector(a, b, (Half * 8 + I / Width % 2 * 16 + I / (2 * Width) * Width + I % Width)...);
+}
+
 /// Fills whole vectors of a dense row from elements `Step` apart, and returns how many elements that was.
 template <int Width, int Step, int... I>
-std::int64_t copy_vectors(const Byte* from, Byte* to, std::int64_t size, std::integer_sequence<int, I...> /*bytes*/) {
+std::int64_t copy_vectors(const Byte* from, Byte* to, std::int64_t size, std::integer_sequence<int, I...> bytes) {
   constexpr int lanes = 16 / Width;
   Vector values = {from[I % Width]...};
   std::int64_t i = 0;
@@ -58,7 +64,14 @@ std::int64_t copy_vectors(const Byte* from, Byte* to, std::int64_t size, std::in
       Vector first, second;
       std::memcpy(&first, from + 2 * i * Width, sizeof(Vector));
       std::memcpy(&second, from + 2 * i * Width + sizeof(Vector), sizeof(Vector));
-      values = __builtin_shufflevector(first, second, (I / Width * 2 * Width + I % Width)...);
+      // Interleaving, which every processor does in one step, comes round to sorting even elements from odd ones.
+#pragma GCC unroll 4
+      for (int round = 1; round < lanes; round *= 2) {
+        const Vector high = interleave<Width, 1>(first, second, bytes);
+        first = interleave<Width, 0>(first, second, bytes);
+        second = high;
+      }
+      values = first;
     }
     std::memcpy(to + i * Width, &values, sizeof(Vector));
   }
@@ -89,12 +102,6 @@ void copy_short_rows(const Byte* from, Byte* to, std::int64_t bytes, CopyAxis ro
     std::memcpy(to, from, Piece);
     std::memcpy(to + bytes - Piece, from + bytes - Piece, Piece);
   }
-}
-
-/// Alternates the elements of one half of `a` with those of the same half of `b`.
-template <int Width, int Half, int... I>
-Vector interleave(Vector a, Vector b, std::integer_sequence<int, I...> /*bytes*/) {
-  return __builtin_shufflevector(a, b, (Half * 8 + I / Width % 2 * 16 + I / (2 * Width) * Width + I % Width)...);
 }
 
 /// Transposes a square whose rows are one vector long.
