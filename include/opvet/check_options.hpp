@@ -87,8 +87,8 @@ struct CheckOptions {
   std::map<std::string, SizeChoice> sizes;
   std::vector<std::map<std::string, Value>> cases;  ///< On top of the sweep. They may fix parameters and scalars too.
   std::vector<std::string> assume;                  ///< What the kernel may rely on; see docs/declarations.md.
-  std::string device = "cpu";
-  std::optional<double> rtol;  ///< For every output without a rule of its own.
+  std::string device = "cpu";                       ///< Or "cuda": where the kernel's operands are.
+  std::optional<double> rtol;                       ///< For every output without a rule of its own.
   std::optional<double> atol;
   std::uint64_t seed = 0;
 
@@ -106,11 +106,12 @@ struct CheckOptions {
   bool exhaustive = false;      ///< Every 8- and 16-bit pattern of each input, and every pair of 8-bit ones.
   bool widen_integers = false;  ///< The reference gets integer inputs as int64.
 
-  std::optional<int> max_shapes;  ///< For kernels that are costly to prepare for a new shape.
-  double memory_mib = 256;        ///< A case of the sweep that would need more is left out, and listed.
-  std::optional<double> timeout;  ///< Seconds after which a call that has not returned ends the process.
-  std::string save;               ///< A .safetensors file for the smallest failing case.
-  std::string name;               ///< The kernel's name in the Report.
+  std::optional<int> max_shapes;         ///< For kernels that are costly to prepare for a new shape.
+  double memory_mib = 256;               ///< A case of the sweep that would need more is left out, and listed.
+  std::optional<double> timeout;         ///< Seconds after which a call that has not returned ends the process.
+  std::string save;                      ///< A .safetensors file for the smallest failing case.
+  std::string reference_device = "cpu";  ///< Or "cuda": where the reference's operands are.
+  std::string name;                      ///< The kernel's name in the Report.
 };
 
 }  // namespace opvet

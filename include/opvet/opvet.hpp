@@ -2,6 +2,7 @@
 
 #include "opvet/check.hpp"
 #include "opvet/compare.hpp"
+#include "opvet/cuda.hpp"
 #include "opvet/dtype.hpp"
 #include "opvet/generate.hpp"
 #include "opvet/machine.hpp"

@@ -10,6 +10,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "opvet/cuda_stream.hpp"
 #include "opvet/report.hpp"
 #include "opvet/tensor.hpp"
 
@@ -33,6 +34,9 @@ struct SpeedOptions {
   std::optional<double> rtol;  ///< By default a third of the square root of the dtype's epsilon.
   std::optional<double> atol;  ///< By default `rtol` times the typical size of an element.
   std::string name;            ///< The Report's subject.
+
+  /// Times each call with CUDA events on this stream of the current device, and clears the device's cache before it.
+  std::optional<CudaStream> stream;
 };
 
 namespace detail {

@@ -36,6 +36,11 @@ nb::object number_of(const TensorView& scalar) {
   return nb::float_(In<double>(scalar)());
 }
 
+nb::capsule keeping(const std::shared_ptr<void>& owner) {
+  using Owner = std::shared_ptr<void>;
+  return nb::capsule(new Owner(owner), [](void* held) noexcept { delete static_cast<Owner*>(held); });
+}
+
 nb::list arrays_of(const std::vector<detail::Operand>& operands, Framework framework) {
   nb::list arrays;
   for (const detail::Operand& operand : operands) {
@@ -43,11 +48,36 @@ nb::list arrays_of(const std::vector<detail::Operand>& operands, Framework frame
       arrays.append(number_of(operand.view));
       continue;
     }
-    using Owner = std::shared_ptr<void>;
-    const nb::capsule owner(new Owner(operand.owner), [](void* held) noexcept { delete static_cast<Owner*>(held); });
-    arrays.append(make_array(operand.view, owner, framework));
+    arrays.append(make_array(operand.view, keeping(operand.owner), framework));
   }
   return arrays;
+}
+
+/// Each tensor as an `Operand` of _cuda.py.
+nb::list device_operands(const std::vector<detail::Operand>& operands) {
+  const nb::object describe = nb::module_::import_("opvet._cuda").attr("Operand");
+  nb::list described;
+  for (const detail::Operand& operand : operands) {
+    const TensorView& view = operand.view;
+    const auto width = static_cast<std::int64_t>(size_of(view.dtype));
+    Shape strides = view.byte_strides;
+    std::int64_t extent = width;
+    for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+      extent += (view.shape[axis] - 1) * strides[axis];
+      strides[axis] /= width;
+    }
+    described.append(operand.scalar
+                         ? number_of(view)
+                         : describe(reinterpret_cast<std::uintptr_t>(view.data), view.size() > 0 ? extent : 0,
+                                    name(view.dtype), view.shape, strides, keeping(operand.owner)));
+  }
+  return described;
+}
+
+std::vector<Tensor> copies_of(const nb::object& arrays) {
+  std::vector<Tensor> copies;
+  for (const nb::handle array : arrays) copies.push_back(copy_of(take_array(array).view));
+  return copies;
 }
 
 Value value_of(nb::handle object) {
@@ -65,17 +95,21 @@ class JobReader {
         framework_(nb::cast<std::string>(spec["framework"]) == "torch" ? Framework::torch : Framework::numpy) {}
 
   detail::Job job() {
-    detail::Job job{.reference = function(spec_["reference"]), .options = options()};
-    if (!spec_["float32_reference"].is_none()) job.float32_reference = function(spec_["float32_reference"]);
+    detail::Job job{.options = options()};
+    const std::string& reference_device = job.options.reference_device;
+    job.reference = function(spec_["reference"], reference_device);
+    if (!spec_["float32_reference"].is_none()) {
+      job.float32_reference = function(spec_["float32_reference"], reference_device);
+    }
     if (const nb::handle nudge = spec_["nudge_weights"]; !nudge.is_none()) {
       job.nudge_weights = [nudge](double step, std::uint64_t draw) { calling_python([&] { nudge(step, draw); }); };
     }
     read(spec_, "signature", job.signature);
     read(spec_, "grad", job.gradients);
     for (const nb::handle stage : spec_["stages"]) {
-      detail::Function kernel = function(stage["kernel"]);
+      detail::Function kernel = function(stage["kernel"], job.options.device);
       read(spec_, "out", kernel.fills_outputs);
-      if (!stage["prepare"].is_none()) kernel.prepare = function(stage["prepare"]).call;
+      if (!stage["prepare"].is_none()) kernel.prepare = function(stage["prepare"], job.options.device).call;
       job.stages.push_back({nb::cast<std::string>(stage["name"]), {kernel}});
     }
     return job;
@@ -90,19 +124,30 @@ class JobReader {
   }
 
   /// Calls `callable(inputs, buffers, choices, cotangents)`, which returns a list of arrays.
-  [[nodiscard]] detail::Function function(nb::handle callable) const {
+  [[nodiscard]] detail::Function function(nb::handle callable, const std::string& device) {
+    if (device == "cuda") return device_function(callable);
     return {.call = [callable, framework = framework_](const detail::Call& call) {
       return calling_python([&] {
         nb::list buffers = arrays_of(call.outputs, framework);
         buffers.extend(arrays_of(call.scratch, framework));
-        std::vector<Tensor> results;
-        for (const nb::handle result :
-             callable(arrays_of(call.inputs, framework), buffers, call.sizes.choices, call.cotangents)) {
-          results.push_back(copy_of(take_array(result).view));
-        }
-        return results;
+        return copies_of(callable(arrays_of(call.inputs, framework), buffers, call.sizes.choices, call.cotangents));
       });
     }};
+  }
+
+  [[nodiscard]] detail::Function device_function(nb::handle callable) {
+    if (framework_ != Framework::torch) throw nb::value_error(R"(device="cuda" needs framework="torch")");
+    const nb::handle on_device = adapters_.emplace_back(nb::module_::import_("opvet._cuda").attr("OnDevice")(callable));
+    const auto call_on_device = [on_device](const detail::Call& call) {
+      return calling_python([&] {
+        nb::list buffers = device_operands(call.outputs);
+        buffers.extend(device_operands(call.scratch));
+        return copies_of(on_device(device_operands(call.inputs), buffers, call.sizes.choices, call.cotangents,
+                                   reinterpret_cast<std::uintptr_t>(call.stream->handle),
+                                   static_cast<int>(call.heap_poison)));
+      });
+    };
+    return {.call = call_on_device, .takes_stream = true};
   }
 
   /// Calls `callable(shape, seed, sizes, choices, inputs)`, which returns an array.
@@ -160,6 +205,7 @@ class JobReader {
     read(spec_, "dtypes", options.dtypes);
     read(spec_, "assume", options.assume);
     read(spec_, "device", options.device);
+    read(spec_, "reference_device", options.reference_device);
     read(spec_, "rtol", options.rtol);
     read(spec_, "atol", options.atol);
     read(spec_, "seed", options.seed);
@@ -204,6 +250,7 @@ class JobReader {
   nb::dict spec_;
   Framework framework_;
   std::vector<Array> examples_;
+  std::vector<nb::object> adapters_;
 };
 
 Report check(const nb::dict& spec) {

@@ -46,13 +46,15 @@ detail::Timed timed(nb::handle function, const nb::tuple& args, nb::handle resul
 
 Report compare_functions(nb::handle old_code, nb::handle new_code, const nb::tuple& args, nb::handle old_results,
                          nb::handle new_results, const std::optional<nb::callable>& sync, double margin, double budget,
-                         bool check_results, std::optional<double> rtol, std::optional<double> atol, std::string name) {
+                         bool check_results, std::optional<double> rtol, std::optional<double> atol, std::string name,
+                         std::optional<std::uintptr_t> stream) {
   SpeedOptions options{.margin = margin,
                        .budget = budget,
                        .check_results = check_results,
                        .rtol = rtol,
                        .atol = atol,
                        .name = std::move(name)};
+  if (stream) options.stream = reinterpret_cast<CUstream_st*>(*stream);
   if (sync) options.sync = [&] { (*sync)(); };
   return detail::compare_timed(timed(old_code, args, old_results), timed(new_code, args, new_results), options);
 }

@@ -63,6 +63,7 @@ def check(
     memory_mib: float = 256,
     timeout: float | None = None,
     save: str | os.PathLike[str] = "",
+    reference_device: str = "cpu",
     name: str | None = None,
 ) -> Report:
     """Vet `kernel` against `reference` over sizes, values and layouts, with a derived tolerance.
@@ -71,17 +72,17 @@ def check(
     gets float inputs as float64. `kernel` may be a `Builder`, or a mapping of named stages to check in order.
 
     Returns the Report on a pass, and raises `Failure` on fail and on inconclusive. Raises ValueError or TypeError for
-    misuse. docs/check.md and docs/declarations.md describe the options.
+    misuse. docs/check.md, docs/declarations.md and docs/cuda.md describe the options.
     """
     __tracebackhide__ = True
     stages = _stages(kernel, reference)
     call = None if examples is None else Examples.of(examples)
     given = call.inputs if call else []
-    framework = _framework(framework, given, reference, grad=grad, out=out)
+    framework = _framework(framework or ("torch" if device == "cuda" else None), given, reference, grad=grad, out=out)
     param_values, variant_values = _axes(params), _axes(variants)
     shared, kernels_own = Parameters(param_values), Parameters(param_values, variant_values)
     with _conditions(framework):
-        module = ModuleReference(reference) if is_module(reference) else None
+        module = ModuleReference(reference, reference_device) if is_module(reference) else None
     if dtypes is None and module and not any(map(is_float, given)):
         dtypes = module.dtypes or None
     results = Results(_output_names(signature or ""))
@@ -118,7 +119,7 @@ def check(
         "name": _name_of(kernel) if name is None else name,
         **dict(device=device, out=out, rtol=rtol, atol=atol, seed=seed, grad=grad, scratch=scratch, timeout=timeout),
         **dict(concurrent=concurrent, huge_strides=huge_strides, exhaustive=exhaustive, widen_integers=widen_integers),
-        **dict(max_shapes=max_shapes, memory_mib=memory_mib),
+        **dict(max_shapes=max_shapes, memory_mib=memory_mib, reference_device=reference_device),
     }
     with _conditions(framework, concurrent=concurrent != 1):
         report = _core.check(spec)

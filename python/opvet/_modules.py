@@ -26,8 +26,8 @@ def is_inexact(value: Any) -> bool:
 class _Copy:
     """A module in one precision, whose parameters can be moved and put back."""
 
-    def __init__(self, module: Any, *, wide: bool) -> None:
-        self._module = _converted(module, wide=wide)
+    def __init__(self, module: Any, device: str, *, wide: bool) -> None:
+        self._module = _converted(module, device, wide=wide)
         self._parameters = [(tensor, tensor.detach()) for tensor in self._module.parameters() if is_inexact(tensor)]
         self._moved = False
 
@@ -42,7 +42,7 @@ class _Copy:
             parameter.data = first
             if step != 0:
                 bits = np.unpackbits(np.frombuffer(rng.bytes(first.numel() // 8 + 1), np.uint8), count=first.numel())
-                signs = torch.from_numpy(bits.view(np.int8) * 2 - 1).view(first.shape)
+                signs = torch.from_numpy(bits.view(np.int8) * 2 - 1).view(first.shape).to(first.device)
                 parameter.data = torch.addcmul(first, first, signs, value=step)
         return self._module
 
@@ -50,11 +50,11 @@ class _Copy:
 class ModuleReference:
     """Runs copies of a module in float64 and float32, and leaves the user's own untouched."""
 
-    def __init__(self, reference: Any) -> None:
+    def __init__(self, reference: Any, device: str) -> None:
         self._module = getattr(reference, "__self__", reference)
         self._method = "__call__" if reference is self._module else reference.__name__
-        self._double = _Copy(self._module, wide=True)
-        self._single = _Copy(self._module, wide=False)
+        self._double = _Copy(self._module, device, wide=True)
+        self._single = _Copy(self._module, device, wide=False)
         self._step, self._draw = 0.0, 0
         self._repeated = 0
 
@@ -118,12 +118,13 @@ def _copy(module: Any) -> Any:
         ) from error
 
 
-def _converted(module: Any, *, wide: bool) -> Any:
+def _converted(module: Any, device: str, *, wide: bool) -> Any:
     """`Module.double` would miss complex weights, and tensors that are plain attributes."""
     module = _copy(module)
-    module._apply(lambda tensor: _cast(tensor, wide=wide))
+    module._apply(lambda tensor: _cast(tensor.to(device), wide=wide))
     for layer in module.modules():
-        vars(layer).update({name: _cast(value, wide=wide) for name, value in vars(layer).items() if is_torch(value)})
+        tensors = {name: value for name, value in vars(layer).items() if is_torch(value)}
+        vars(layer).update({name: _cast(value.to(device), wide=wide) for name, value in tensors.items()})
     return module
 
 

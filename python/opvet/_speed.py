@@ -9,6 +9,7 @@ import numpy as np
 
 from . import _core
 from ._arrays import is_torch
+from ._cuda import current_stream
 from ._report import Report, require_pass
 
 __all__ = ["assert_not_slower", "compare_commands", "compare_speed", "gate_speed", "record_speed"]
@@ -29,11 +30,13 @@ def compare_speed(
     check_results: bool = True,
     rtol: float | None = None,
     atol: float | None = None,
+    device: str = "cpu",
 ) -> Report:
     """Time `old(*args)` and `new(*args)` in interleaved pairs, until it is known whether `new` is slower.
 
     A pass shows that any slowdown is under `margin`. After `budget` seconds the verdict is inconclusive. `sync` waits
-    for a device; PyTorch's CUDA and JAX's arrays are waited for without it.
+    for a device; PyTorch's CUDA and JAX's arrays are waited for without it. With `device="cuda"`, CUDA events
+    time each call on PyTorch's current stream, and the device's cache is cleared before it.
 
     The tensors that the two return must agree, within `rtol` and `atol`; if they return none, so must those among
     `args` afterwards. `outputs` names buffers that both fill: they are poisoned before a call, and compared after it.
@@ -42,6 +45,8 @@ def compare_speed(
         raise TypeError("old and new must be callables; to time two commands, use compare_commands")
     if not isinstance(args, tuple | list) or not isinstance(outputs, tuple | list):
         raise TypeError("args and outputs must be tuples; for one tensor, write (x,)")
+    if device not in ("cpu", "cuda"):
+        raise ValueError(f"device must be 'cpu' or 'cuda', but got {device!r}")
     name = getattr(new, "__name__", "<lambda>")
     if "jax" in sys.modules and _returns_futures(new, args):
         old, new = _awaited(old), _awaited(new)
@@ -51,6 +56,7 @@ def compare_speed(
     return _core.compare_speed(
         *(old, new, tuple(args), lambda: trial.results(old), lambda: trial.results(new), sync),
         *(margin, budget, check_results, rtol, atol, "" if name == "<lambda>" else name),
+        current_stream() if device == "cuda" else None,
     )
 
 

@@ -19,13 +19,13 @@ class Climb {
  public:
   [[nodiscard]] bool allows(std::int64_t size) const { return size < ceiling_; }
 
-  /// Decides on the next rung from the last two.
-  void approach(std::int64_t size) {
+  /// Decides on the next rung from the last two. A device's grid ends at 65,535, which is worth more time to pass.
+  void approach(std::int64_t size, bool on_device) {
     if (lower_.size == 0 || size <= upper_.size) return;
     const double power =
         std::clamp(std::log(upper_.seconds / lower_.seconds) / std::log(upper_.size / lower_.size), 1.0, 3.0);
     const double expected = upper_.seconds * std::pow(static_cast<double>(size) / upper_.size, power);
-    const double affordable = power < 1.4 && size < 16384 ? 2 : 0.25;
+    const double affordable = power < 1.4 && (size < 16384 || on_device) ? 2 : 0.25;
     if (size > 1025 && expected > affordable) ceiling_ = std::min(ceiling_, size);
   }
 
@@ -85,7 +85,7 @@ void run_plan(Workbench& bench, std::size_t build, Sweep& sweep, Progress& progr
   for (const PlannedCase& planned : plan) {
     const Case& what = planned.what;
     const std::vector<std::int64_t>& sizes = what.point.sizes;
-    if (planned.climbs) climbs[*planned.climbs].approach(sizes[*planned.climbs]);
+    if (planned.climbs) climbs[*planned.climbs].approach(sizes[*planned.climbs], bench.problem.device.has_value());
     const bool affordable = std::ranges::equal(climbs, sizes, &Climb::allows);
     if (!affordable && what.listed == 0) continue;
     progress.show(fmt::format("checking {} {}: case {} of {}", bench.problem.options.name, dtype,

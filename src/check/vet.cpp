@@ -1,6 +1,8 @@
 #include <charconv>
 #include <cstdlib>
 
+#include "check/device/outcome.hpp"
+#include "check/device/reference.hpp"
 #include "check/explain/explain.hpp"
 #include "check/plan/replay.hpp"
 #include "check/problem/misuse.hpp"
@@ -32,14 +34,18 @@ Report vet_stage(const Job& job, const Stage& stage) {
   Workbench bench(problem, seed);
   const std::string_view token = environment("OPVET_CASE");
   const std::optional<Case> replayed = token.empty() ? std::nullopt : decode_case(problem, token);
-  Report report = explain(bench, replayed ? run_alone(bench, *replayed) : run_sweep(bench), replayed.has_value());
+  Report report;
+  try {
+    report = explain(bench, replayed ? run_alone(bench, *replayed) : run_sweep(bench), replayed.has_value());
+    if (problem.device && !replayed) add_stream_coverage(bench, report);
+  } catch (const DeviceLost& lost) {
+    report = report_lost_device(bench, lost);
+  }
   report.details.push_back({"seed", seed});
   return report;
 }
 
-}  // namespace
-
-Report vet(const Job& job) {
+Report vet_stages(const Job& job) {
   require(!job.stages.empty(), "there is no stage to check");
   const StandardArithmetic arithmetic;
   if (job.stages[0].name.empty()) return vet_stage(job, job.stages[0]);
@@ -63,6 +69,12 @@ Report vet(const Job& job) {
   if (!agreed.empty())
     report.notes.insert(report.notes.begin(), {"stages that agree", fmt::format("{}", fmt::join(agreed, ", "))});
   return report;
+}
+
+}  // namespace
+
+Report vet(const Job& job) {
+  return job.options.reference_device == "cuda" ? vet_stages(with_reference_on_device(job)) : vet_stages(job);
 }
 
 }  // namespace opvet::detail

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <random>
 
+#include "cuda/timer.hpp"
 #include "formats/benchmarks/units.hpp"
 #include "opvet/machine.hpp"
 #include "perf/race.hpp"
@@ -24,9 +25,12 @@ constexpr double shortest_sample = 200e-6;
 
 class Stopwatch {
  public:
-  Stopwatch(const std::function<double()>& clock, const std::function<void()>& sync) : clock_(clock), sync_(sync) {}
+  Stopwatch(const std::function<double()>& clock, const SpeedOptions& options) : clock_(clock), sync_(options.sync) {
+    if (options.stream) device_.emplace(*options.stream);
+  }
 
   [[nodiscard]] double time(const detail::Timed& code, std::int64_t calls) const {
+    if (device_) return std::max(device_->time([&] { code.repeat(calls); }), 1e-9);
     if (sync_) sync_();
     const double start = clock_();
     code.repeat(calls);
@@ -38,7 +42,8 @@ class Stopwatch {
   /// costs beyond its calls cannot tell them apart.
   [[nodiscard]] std::int64_t warm_up(const detail::Timed& old_code, const detail::Timed& new_code,
                                      double budget) const {
-    constexpr std::int64_t most_calls = 1 << 24;
+    // A second call would find the device's cache warm.
+    const std::int64_t most_calls = device_ ? 1 : 1 << 24;
     const double start = clock_();
     const double overhead = std::min({time(old_code, 0), time(old_code, 0), time(old_code, 0)});
     const double wanted = std::clamp(50 * overhead, shortest_sample, 25 * shortest_sample);
@@ -53,9 +58,20 @@ class Stopwatch {
     }
   }
 
+  /// A finding if the device's events cannot see all that this side does.
+  [[nodiscard]] std::optional<Finding> unseen_work(const detail::Timed& code, std::string_view side) const {
+    if (!device_ || !device_->escapes([&] { code.repeat(1); }, clock_)) return std::nullopt;
+    return Finding{.kind = "invalid",
+                   .subject = std::string(side),
+                   .message = "it leaves work on another stream than the one that is timed",
+                   .verdict = Verdict::invalid,
+                   .notes = {{"to mend", "launch on the timed stream, or make that stream wait for the other"}}};
+  }
+
  private:
   const std::function<double()>& clock_;
   const std::function<void()>& sync_;
+  std::optional<gpu::Timer> device_;
 };
 
 /// A finding if a side is too fast to have done anything.
@@ -81,13 +97,17 @@ Report compare_callables(const detail::Timed& old_code, const detail::Timed& new
                          const std::function<double()>& clock, std::uint64_t seed) {
   require_positive(options.margin, "the margin");
   require_positive(options.budget, "the budget");
-  const Stopwatch stopwatch(clock, options.sync);
+  const Stopwatch stopwatch(clock, options);
   // The first calls may compile or load something, so they come before the budget begins.
   ResultCheck results;
   if (options.check_results) {
     results = check_results(old_code, new_code, options);
   } else {
     for (const detail::Timed* code : {&old_code, &new_code}) code->repeat(1);
+  }
+  for (const auto& finding :
+       {stopwatch.unseen_work(old_code, "old code"), stopwatch.unseen_work(new_code, "new code")}) {
+    if (finding) results.findings.push_back(*finding);
   }
   const double start = clock();
   const std::int64_t calls = stopwatch.warm_up(old_code, new_code, options.budget);

@@ -22,6 +22,8 @@ class Cursor {
   /// The next scalar input; after the inputs, the next parameter or variant.
   Value value();
 
+  [[nodiscard]] CudaStream stream() const { return call_.stream.value_or(CudaStream()); }
+
  private:
   const Call& call_;
   std::size_t inputs_ = 0;
@@ -36,10 +38,12 @@ constexpr Slot slot_of() {
     return {Slot::Role::number, dtype_of<T>};
   } else if constexpr (std::is_same_v<T, std::string>) {
     return {Slot::Role::text, DType::uint8};
+  } else if constexpr (std::is_same_v<T, CudaStream>) {
+    return {Slot::Role::stream, DType::uint8};
   } else {
     static_assert(
         requires(T view) { view.strides(); },
-        "parameters must be opvet::In, Out, InOut or Scratch, a number or a std::string");
+        "parameters must be opvet::In, Out, InOut or Scratch, a number, a std::string or an opvet::CudaStream");
     using E = typename T::value_type;
     if (std::is_same_v<T, Out<E>>) return {Slot::Role::output, dtype_of<E>};
     if (std::is_same_v<T, Scratch<E>>) return {Slot::Role::scratch, dtype_of<E>};
@@ -56,6 +60,8 @@ T take(Cursor& cursor) {
     return static_cast<T>(value.number());
   } else if constexpr (std::is_same_v<T, std::string>) {
     return cursor.value().text();
+  } else if constexpr (std::is_same_v<T, CudaStream>) {
+    return cursor.stream();
   } else {
     return T(cursor.tensor(slot_of<T>().role));
   }
@@ -83,6 +89,7 @@ Function adapt(Callable callable, const std::function<Result(Parameters...)>& /*
   };
   return {.call = call,
           .fills_outputs = std::is_void_v<Result>,
+          .takes_stream = (std::is_same_v<std::remove_cvref_t<Parameters>, CudaStream> || ...),
           .slots = std::vector<Slot>{slot_of<std::remove_cvref_t<Parameters>>()...}};
 }
 

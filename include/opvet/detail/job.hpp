@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "opvet/check_options.hpp"
+#include "opvet/cuda_stream.hpp"
 #include "opvet/report.hpp"
 
 namespace opvet::detail {
@@ -25,12 +26,14 @@ struct Call {
   std::vector<Operand> outputs;  ///< Buffers to fill, for a callable that takes them.
   std::vector<Operand> scratch;
   Sizes sizes;
-  std::size_t cotangents = 0;  ///< So many of the last inputs are gradients of the outputs.
+  std::size_t cotangents = 0;        ///< So many of the last inputs are gradients of the outputs.
+  std::optional<CudaStream> stream;  ///< Present when all but the scalars are on a device: where to launch.
+  std::byte heap_poison{};           ///< What memory that the callable allocates on the device should hold.
 };
 
 /// One parameter of a C++ callable.
 struct Slot {
-  enum class Role { input, in_place, number, text, output, scratch };
+  enum class Role { input, in_place, number, text, output, scratch, stream };
   Role role;
   DType dtype;
 };
@@ -39,6 +42,7 @@ struct Function {
   /// Returns the outputs, unless it fills buffers. A std::exception counts as "raised"; any other ends the check.
   std::function<std::vector<Tensor>(const Call&)> call;
   bool fills_outputs = false;
+  bool takes_stream = false;               ///< Whether it can be told on which stream to launch.
   std::optional<std::vector<Slot>> slots;  ///< Absent for a callable that takes any dtype.
 
   /// Called before a case's first call and outside all instrumentation, for instance to compile. May be empty.

@@ -65,7 +65,8 @@ void add_variety(const Problem& problem, const Records& judged, Report& report) 
   std::string text =
       fmt::format("{} of values, {}", count_of(std::ssize(families), "kind"), count_of(std::ssize(layouts), "layout"));
   if (!problem.axes.empty()) text += fmt::format(", {} of parameters", count_of(std::ssize(choices), "setting"));
-  report.notes.push_back({"covered", text + "; poison, guard pages and repeats in each case"});
+  report.notes.push_back({"covered", fmt::format("{}; poison, guard {} and repeats in each case", text,
+                                                 problem.device ? "zones" : "pages")});
 }
 
 void add_tolerance(const Problem& problem, const Records& judged, Report& report) {

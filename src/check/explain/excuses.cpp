@@ -20,6 +20,7 @@ std::vector<Declarations> candidates(const Problem& problem, const Record& recor
   if (fault.kind == "input-modified") sorts.push_back({"clobbers:" + fault.subject});
   if (fault.kind == "uninitialized" || fault.kind == "unwritten") sorts.push_back({"zeroed:" + fault.subject});
   if (fault.kind == "nondeterministic") sorts.push_back({"varies"});
+  if (fault.kind == "stream") return {{"default-stream"}};
   const auto is_dense = [](Layout layout) {
     return layout.kind == Layout::contiguous || layout.kind == Layout::shifted;
   };

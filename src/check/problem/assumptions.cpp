@@ -40,6 +40,7 @@ void declare(Assumptions& assumed, std::string_view word, std::string_view detai
       {"nonempty", &Assumptions::nonempty},
       {"varies", &Assumptions::varies},
       {"any-tie", &Assumptions::any_tie},
+      {"default-stream", &Assumptions::default_stream},
   };
   if (scopes.contains(word)) {
     const bool known = position(signature.inputs, detail) || position(signature.outputs, detail) ||
@@ -61,7 +62,7 @@ void declare(Assumptions& assumed, std::string_view word, std::string_view detai
   } else {
     throw std::invalid_argument(
         "the declarations are contiguous, rows, aligned:BYTES, slack:BYTES, finite, nonempty, clobbers, zeroed, "
-        "order-free, any-tie, varies and accumulate:TYPE");
+        "order-free, any-tie, varies, default-stream and accumulate:TYPE");
   }
 }
 

@@ -35,6 +35,7 @@ struct Assumptions {
   bool nonempty = false;
   bool varies = false;              ///< Results may differ between runs, within the tolerance.
   bool any_tie = false;             ///< Exact ties may be broken either way.
+  bool default_stream = false;      ///< A CUDA kernel may launch on any stream.
   double intermediate_epsilon = 0;  ///< Operands and intermediate results may be rounded so coarsely.
   double accumulator_epsilon = 0;   ///< Running sums too.
 };

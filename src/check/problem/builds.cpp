@@ -103,6 +103,7 @@ Build untyped_build(const Problem& problem, const Function& kernel, DType dtype)
 SortedSlots sort_slots(const std::vector<Slot>& slots) {
   SortedSlots sorted;
   for (const Slot& slot : slots) {
+    if (slot.role == Role::stream) continue;
     (slot.role == Role::output    ? sorted.outputs
      : slot.role == Role::scratch ? sorted.scratch
                                   : sorted.inputs)

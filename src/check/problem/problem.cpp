@@ -8,6 +8,8 @@
 #include "check/numbers.hpp"
 #include "check/problem/builds.hpp"
 #include "check/problem/misuse.hpp"
+#include "cuda/backend.hpp"
+#include "opvet/cuda.hpp"
 #include "report/json.hpp"
 
 namespace opvet {
@@ -131,8 +133,23 @@ void add_gradients(Problem& problem) {
   problem.signature.open = false;
 }
 
+std::optional<int> find_device(const CheckOptions& options) {
+  for (const std::string& device : {options.device, options.reference_device}) {
+    require(device == "cpu" || device == "cuda", R"(a device is "cpu", or "cuda" for the current GPU, but got "{}")",
+            device);
+  }
+  require(options.device == "cuda" || options.reference_device == "cpu", R"(reference_device needs device="cuda")");
+  if (options.device == "cpu") return std::nullopt;
+  require(!options.huge_strides, "huge_strides needs more memory than a device can set aside");
+  try {
+    gpu::backend().wait_for_all();
+    return gpu::backend().current_device();
+  } catch (const CudaError& error) {
+    throw Misuse(fmt::format(R"(cannot check on "cuda": {})", error.what()));
+  }
+}
+
 void validate_limits(const CheckOptions& options) {
-  require(options.device == "cpu", "this build of opvet checks on the device \"cpu\" only, not \"{}\"", options.device);
   require(options.concurrent >= 1 && options.concurrent <= 64, "concurrent must be from 1 to 64");
   require(options.memory_mib > 0 && options.timeout.value_or(1) > 0 && options.max_shapes.value_or(1) > 0,
           "memory_mib, timeout and max_shapes must be positive");
@@ -165,6 +182,7 @@ Problem::Problem(const detail::Job& job, const detail::Stage& stage)
   require_known(options.outputs, nameable, "outputs");
   builds = make_builds(*this, stage);
   require(options.alias.empty() || kernel_fills_outputs(), "alias needs a kernel that writes into given outputs");
+  device = find_device(options);
 }
 
 Output Problem::output(std::size_t index) const {

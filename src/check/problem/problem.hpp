@@ -71,6 +71,7 @@ struct Problem {
   std::vector<Input> inputs;
   std::vector<Output> outputs;
   std::vector<Build> builds;
+  std::optional<int> device;  ///< The CUDA device of the kernel's operands, if they are on one.
 
   /// Also for the further outputs of an open signature.
   [[nodiscard]] Output output(std::size_t index) const;

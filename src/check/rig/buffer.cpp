@@ -28,12 +28,16 @@ Buffer::Buffer(const Placement& placement, ArenaPool& pool)
     : extent_(extent_of(placement)),
       sparse_(placement.kind == Layout::huge),
       // An offset that wraps at 32 bits points as far before the operand as the right one points after it.
-      arena_(sparse_ ? std::make_shared<Arena>(extent_ + headroom, extent_ + headroom) : pool.take(extent_ + headroom)),
+      arena_(sparse_ ? std::make_shared<Arena>(extent_ + headroom, extent_ + headroom)
+                     : pool.take(extent_ + headroom + 2 * placement.guard_zone)),
       watch_(arena_->begin() - arena_->guard(), arena_->capacity() + 2 * arena_->guard()),
       poison_(Poison::zero, placement.dtype) {
   const std::size_t width = size_of(placement.dtype);
   std::byte* first = arena_->begin() + (placement.kind == Layout::shifted ? width : 0);
-  if (placement.at_end && placement.kind != Layout::shifted) {
+  if (placement.guard_zone > 0) {
+    first += placement.guard_zone;
+    poisoned_ = {arena_->begin(), first + extent_ + placement.guard_zone};
+  } else if (placement.at_end && placement.kind != Layout::shifted) {
     const std::size_t alignment = std::max<std::size_t>(placement.alignment, width);
     first += (arena_->capacity() - placement.slack - extent_) / alignment * alignment;
     poisoned_ = {first - margin, arena_->end()};

@@ -20,6 +20,7 @@ struct Placement {
   bool at_end = false;
   std::int64_t alignment = 1;
   std::int64_t slack = 0;
+  std::size_t guard_zone = 0;  ///< If not 0, so many poisoned bytes on each side take the place of guard pages.
 };
 
 /// An access outside an operand's elements.
@@ -33,8 +34,11 @@ struct Stray {
 class Buffer {
  public:
   Buffer(const Placement& placement, ArenaPool& pool);
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  virtual ~Buffer() = default;
 
-  [[nodiscard]] Operand operand() const { return {view_, arena_}; }
+  [[nodiscard]] virtual Operand operand() const { return {view_, arena_}; }
   [[nodiscard]] DType dtype() const { return view_.dtype; }
 
   /// The largest power of two, up to 64, that divides the address.
@@ -48,6 +52,17 @@ class Buffer {
 
   /// What the kernel did outside the elements since `fill`.
   [[nodiscard]] std::optional<Stray> find_stray() const;
+
+  // Where the kernel works on a copy, these carry it there before a call and back after it. `withhold` and `deliver`
+  // stand for `send`, when the copy is to arrive only after what is queued on a stream.
+  virtual void send() {}
+  virtual void withhold() {}
+  virtual void deliver(CudaStream /*stream*/) {}
+  virtual void fetch(CudaStream /*stream*/) {}
+
+ protected:
+  /// The elements and all the poison around them.
+  [[nodiscard]] std::span<std::byte> image() const { return poisoned_; }
 
  private:
   void fill_elements() const;

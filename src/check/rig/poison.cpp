@@ -61,12 +61,12 @@ HeapPoison::~HeapPoison() {
   if (on_) ::mallopt(M_PERTURB, 0);
 }
 
-void HeapPoison::set(Poison poison) {
+void HeapPoison::set(std::byte every) {
   static const bool leave_alone = user_perturbs_heap();
   if (leave_alone) return;
   on_ = true;
   // Blocks are filled with the complement of the low byte; 0 would mean "off".
-  ::mallopt(M_PERTURB, 0x100 | std::to_integer<int>(~byte_of(poison)));
+  ::mallopt(M_PERTURB, 0x100 | std::to_integer<int>(~every));
 }
 
 }  // namespace opvet::vetting

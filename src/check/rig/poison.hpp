@@ -44,9 +44,10 @@ class HeapPoison {
   HeapPoison& operator=(const HeapPoison&) = delete;
   ~HeapPoison();
 
-  /// Fresh blocks hold NaN or -1 for `Poison::nan`, and zeros for any other.
-  void set(Poison poison);
+  /// Fresh blocks hold this byte from now on.
+  void set(std::byte every);
 
+  /// NaN or -1 for `Poison::nan`, and zeros for any other.
   [[nodiscard]] static std::byte byte_of(Poison poison) { return std::byte(poison == Poison::nan ? 0xFF : 0); }
 
  private:

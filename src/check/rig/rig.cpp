@@ -5,6 +5,8 @@
 #include "check/numbers.hpp"
 #include "check/oracle/reference.hpp"
 #include "check/plan/layouts.hpp"
+#include "check/rig/device_buffer.hpp"
+#include "check/rig/device_lost.hpp"
 #include "check/rig/float_mode.hpp"
 #include "compare/whereabouts.hpp"
 #include "support/text.hpp"
@@ -97,9 +99,12 @@ Rig::Rig(const Problem& problem, const Assumptions& assumed, const Case& of, con
 
 std::size_t Rig::add_buffer(Source source, const OutputSpec& spec, Layout layout, Shape strides) {
   if (strides.empty()) strides = strides_of(spec.shape, layout);
-  buffers_.emplace_back(Placement{spec.shape, spec.dtype, std::move(strides), layout.kind, case_.at_end,
-                                  assumed_.alignment, assumed_.slack},
-                        pool_);
+  const Placement placement{spec.shape,   spec.dtype,         std::move(strides), layout.kind,
+                            case_.at_end, assumed_.alignment, assumed_.slack};
+  blaming(DeviceLost::nobody, [&] {
+    buffers_.push_back(problem_.device ? std::make_unique<DeviceBuffer>(placement, pool_)
+                                       : std::make_unique<Buffer>(placement, pool_));
+  });
   sources_.push_back(std::move(source));
   return buffers_.size() - 1;
 }
@@ -108,61 +113,103 @@ Call Rig::load(const Inputs& inputs, Poison poison, std::optional<std::size_t> o
   const auto filler = [&](std::size_t buffer) {
     const Source& source = sources_[buffer];
     const bool cleared = source.kind != Source::input && assumed_.zeroed.covers(source.name);
-    return Filler(cleared || only.value_or(buffer) != buffer ? Poison::zero : poison, buffers_[buffer].dtype());
+    return Filler(cleared || only.value_or(buffer) != buffer ? Poison::zero : poison, buffers_[buffer]->dtype());
   };
-  for (std::size_t i = 0; i < buffers_.size(); ++i) buffers_[i].fill(filler(i));
-  Call call{.sizes = inputs.sizes};
+  for (std::size_t i = 0; i < buffers_.size(); ++i) buffers_[i]->fill(filler(i));
+  const bool poisons_heap = only.value_or(buffers_.size()) == buffers_.size();
+  Call call{.sizes = inputs.sizes, .heap_poison = HeapPoison::byte_of(poisons_heap ? poison : Poison::zero)};
   loaded_ = inputs.values;
   for (std::size_t i = 0; i < loaded_.size(); ++i) {
     call.cotangents += problem_.inputs[i].cotangent_of ? 1 : 0;
     if (const std::optional<std::size_t> buffer = input_buffers_[i]) {
       if (inputs.unused[i]) loaded_[i] = with_poison(loaded_[i], *inputs.unused[i], filler(*buffer));
-      buffers_[*buffer].write(loaded_[i]);
-      call.inputs.push_back(buffers_[*buffer].operand());
+      buffers_[*buffer]->write(loaded_[i]);
+      call.inputs.push_back(buffers_[*buffer]->operand());
     } else {
       call.inputs.push_back(operand_of(loaded_[i], true));
     }
   }
   for (std::size_t i = 0; i < output_buffers_.size(); ++i) {
     const bool in_place = i < problem_.outputs.size() && problem_.outputs[i].in_place;
-    if (!in_place) call.outputs.push_back(buffers_[output_buffers_[i]].operand());
+    if (!in_place) call.outputs.push_back(buffers_[output_buffers_[i]]->operand());
   }
-  for (const std::size_t buffer : scratch_buffers_) call.scratch.push_back(buffers_[buffer].operand());
+  for (const std::size_t buffer : scratch_buffers_) call.scratch.push_back(buffers_[buffer]->operand());
   return call;
 }
 
 Run Rig::run(const Inputs& inputs, Poison poison, std::optional<std::size_t> only) {
-  const Call call = load(inputs, poison, only);
+  Call call = load(inputs, poison, only);
+  if (!problem_.device) return call_kernel(call);
+  call.stream = CudaStream();
+  blaming(DeviceLost::nobody, [&] {
+    // A new thread starts on device 0.
+    gpu::backend().select_device(*problem_.device);
+    for (const auto& buffer : buffers_) buffer->send();
+  });
+  return call_kernel(call);
+}
+
+std::optional<Run> Rig::run_on_side_stream(const Inputs& inputs, Poison poison) {
+  Call call = load(inputs, poison, {});
+  bool arrived = false;
+  blaming(DeviceLost::nobody, [&] {
+    gpu::Backend& cuda = gpu::backend();
+    call.stream = cuda.side_stream();
+    for (const auto& buffer : buffers_) buffer->withhold();
+    // It must outlast the kernel's launches. It cannot wait for the call to return, since a kernel may wait for it.
+    cuda.delay(std::min(0.02 + 4 * launch_time_.count(), 1.0), *call.stream);
+    for (const auto& buffer : buffers_) buffer->deliver(*call.stream);
+    arrived = cuda.is_idle(*call.stream);
+  });
+  return arrived ? std::nullopt : std::optional(call_kernel(call));
+}
+
+Run Rig::call_kernel(const Call& call) {
+  const auto start = call.stream ? std::chrono::steady_clock::now() : std::chrono::steady_clock::time_point();
   Run run;
   {
     const FloatMode mode;
     try {
       if (!std::exchange(prepared_, true) && kernel_.prepare) kernel_.prepare(call);
       const Watchdog::Call watched(watchdog_);
-      heap_.set(only.value_or(buffers_.size()) == buffers_.size() ? poison : Poison::zero);
+      heap_.set(call.heap_poison);
       run.outputs = kernel_.call(call);
     } catch (const Misuse&) {
       throw;
     } catch (const std::exception& error) {
       run.raised = error.what();
     }
-    heap_.set(Poison::zero);
+    heap_.set(std::byte{0});
     if (const std::string changes = mode.changes(); !changes.empty()) {
       run.damage.push_back({.kind = "fp-mode", .message = fmt::format("the kernel left {} changed", changes)});
     }
+  }
+  if (call.stream) {
+    if (call.stream->handle == nullptr) launch_time_ = std::chrono::steady_clock::now() - start;
+    await_device(*call.stream);
   }
   if (!run.raised) collect_outputs(run);
   inspect(run);
   return run;
 }
 
+void Rig::await_device(CudaStream stream) {
+  const Watchdog::Call watched(watchdog_);
+  blaming(DeviceLost::kernel, [&] {
+    // Only a run on the side stream is to depend on where the kernel launched.
+    if (stream.handle == nullptr) gpu::backend().wait_for_all();
+    for (const auto& buffer : buffers_) buffer->fetch(stream);
+    gpu::backend().wait_for_all();
+  });
+}
+
 void Rig::collect_outputs(Run& run) const {
   if (kernel_.fills_outputs) {
     run.outputs.clear();
-    for (const std::size_t buffer : output_buffers_) run.outputs.push_back(buffers_[buffer].read());
+    for (const std::size_t buffer : output_buffers_) run.outputs.push_back(buffers_[buffer]->read());
     return;
   }
-  const auto read_input = [&](std::size_t input) { return buffers_[*input_buffers_[input]].read(); };
+  const auto read_input = [&](std::size_t input) { return buffers_[*input_buffers_[input]]->read(); };
   insert_in_place(problem_, run.outputs, read_input);
   // Whatever the kernel returned for it, the caller will look in the input.
   for (std::size_t i = 0; i < std::min(run.outputs.size(), problem_.outputs.size()); ++i) {
@@ -175,11 +222,11 @@ void Rig::inspect(Run& run) const {
     const std::string& name = problem_.inputs[i].name;
     if (!input_buffers_[i] || problem_.is_overwritten(i) || assumed_.clobbers.covers(name)) continue;
     if (std::ranges::count(output_buffers_, *input_buffers_[i]) > 0) continue;
-    const Tensor after = buffers_[*input_buffers_[i]].read();
+    const Tensor after = buffers_[*input_buffers_[i]]->read();
     if (!same_bits(loaded_[i], after)) run.damage.push_back(modified_finding(name, loaded_[i], after));
   }
   for (std::size_t i = 0; i < buffers_.size(); ++i) {
-    if (const auto stray = buffers_[i].find_stray()) run.damage.push_back(stray_finding(sources_[i].name, *stray));
+    if (const auto stray = buffers_[i]->find_stray()) run.damage.push_back(stray_finding(sources_[i].name, *stray));
   }
 }
 
@@ -189,7 +236,7 @@ Filler Rig::untouched(std::size_t output, DType dtype, Poison poison) const {
 
 int Rig::alignment() const {
   int worst = 64;
-  for (const Buffer& buffer : buffers_) worst = std::min(worst, buffer.alignment());
+  for (const auto& buffer : buffers_) worst = std::min(worst, buffer->alignment());
   return worst;
 }
 

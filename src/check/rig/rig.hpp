@@ -1,6 +1,7 @@
 #pragma once
 
-#include <deque>
+#include <chrono>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -42,6 +43,10 @@ class Rig {
   /// `inputs` have the case's shapes. With `only`, that source holds the poison and all others hold zeros.
   [[nodiscard]] Run run(const Inputs& inputs, Poison poison, std::optional<std::size_t> only = {});
 
+  /// On a device, calls the kernel with a side stream on which its operands have yet to arrive, and reads the results
+  /// on that stream. Work on any other comes too early or too late. Absent if the operands could not be held back.
+  [[nodiscard]] std::optional<Run> run_on_side_stream(const Inputs& inputs, Poison poison);
+
   [[nodiscard]] const std::vector<Source>& sources() const { return sources_; }
 
   /// The source that holds this output.
@@ -58,6 +63,8 @@ class Rig {
  private:
   [[nodiscard]] std::size_t add_buffer(Source source, const OutputSpec& spec, Layout layout, Shape strides = {});
   [[nodiscard]] Call load(const Inputs& inputs, Poison poison, std::optional<std::size_t> only);
+  [[nodiscard]] Run call_kernel(const Call& call);
+  void await_device(CudaStream stream);
   void collect_outputs(Run& run) const;
   void inspect(Run& run) const;
 
@@ -67,7 +74,7 @@ class Rig {
   const Function& kernel_;
   ArenaPool& pool_;
   Watchdog& watchdog_;
-  std::deque<Buffer> buffers_;
+  std::vector<std::unique_ptr<Buffer>> buffers_;
   std::vector<Source> sources_;
   std::vector<std::optional<std::size_t>> input_buffers_;  ///< Absent for scalars.
   std::vector<std::size_t> output_buffers_;
@@ -75,6 +82,7 @@ class Rig {
   std::vector<Tensor> loaded_;
   HeapPoison heap_;
   bool prepared_ = false;
+  std::chrono::duration<double> launch_time_{};  ///< How long the last call on a device took to return.
 };
 
 }  // namespace opvet::vetting

@@ -100,6 +100,31 @@ std::vector<Finding> probe_stale(Workbench& bench, Rig& rig, Oracle& oracle, con
   return others;
 }
 
+std::vector<Finding> probe_stream(Workbench& bench, Rig& rig, Oracle& oracle) {
+  const Truth& truth = oracle.truth;
+  if (truth.assumed.default_stream || !truth.problem.builds[truth.of.build].kernel->takes_stream) return {};
+  const auto fault_on_side_stream = [&]() -> std::optional<Finding> {
+    const std::optional<Run> run = rig.run_on_side_stream(truth.inputs, Poison::nan);
+    if (!run) return std::nullopt;
+    ++bench.side_stream_runs;
+    return run->damage.empty() ? first_fault(oracle, *run) : run->damage.front();
+  };
+  const std::optional<Finding> fault = fault_on_side_stream();
+  if (!fault) return {};
+  // The stream is blamed only if the fault follows it off and on again, as a race would not.
+  if (first_fault(oracle, rig.run(truth.inputs, Poison::nan)) || !fault_on_side_stream()) {
+    return {{.kind = "nondeterministic",
+             .subject = fault->subject,
+             .message = "right in some calls on one input, but not in others: " + fault->message,
+             .notes = fault->notes}};
+  }
+  return {{.kind = "stream",
+           .subject = fault->subject,
+           .message = "right on the default stream, but not on a side stream whose inputs arrive late",
+           .notes = {{"there", fault->message},
+                     {"likely cause", "a launch, copy or memset is not on the stream that the kernel was given"}}}};
+}
+
 std::vector<Finding> probe_concurrent(Workbench& bench, const Truth& truth) {
   struct Caller {
     std::unique_ptr<Oracle> oracle;

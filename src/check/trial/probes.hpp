@@ -12,6 +12,9 @@ namespace opvet::vetting {
 [[nodiscard]] std::vector<Finding> probe_stale(Workbench& bench, Rig& rig, Oracle& oracle,
                                                const std::vector<Tensor>& first_outputs);
 
+/// The kernel is called on a side stream, behind the delayed producer of its operands.
+[[nodiscard]] std::vector<Finding> probe_stream(Workbench& bench, Rig& rig, Oracle& oracle);
+
 /// Several threads call the kernel at once, each on operands of its own.
 [[nodiscard]] std::vector<Finding> probe_concurrent(Workbench& bench, const Truth& truth);
 

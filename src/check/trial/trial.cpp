@@ -60,6 +60,10 @@ Outcome Trial::run() {
     if (case_.probe == Probe::stale) outcome_.faults = probe_stale(bench_, *rig_, *oracle_, samples_[0].outputs);
     if (case_.probe == Probe::concurrent) outcome_.faults = probe_concurrent(bench_, oracle_->truth);
   }
+  if (formed && outcome_.faults.empty() && problem_.device &&
+      (case_.probe == Probe::stale || case_.probe == Probe::repeats)) {
+    outcome_.faults = probe_stream(bench_, *rig_, *oracle_);
+  }
   if (formed && outcome_.faults.empty() && options_.on_pass) options_.on_pass(*oracle_, judgements_);
   if (options_.in_full) keep_tensors();
   return std::move(outcome_);

@@ -29,6 +29,20 @@ std::optional<Inputs> Workbench::inputs_of(const Case& of, InputOptions options)
 }
 
 Outcome Workbench::run(const Case& of, const TrialOptions& options) {
+  if (!problem.device) return attempt(of, options);
+  running = of;
+  Outcome outcome = attempt(of, options);
+  running.reset();
+  for (const Finding& fault : outcome.faults) {
+    const auto is_like = [&](const auto& seen) {
+      return seen.second.kind == fault.kind && seen.second.subject == fault.subject;
+    };
+    if (options.assumed == nullptr && std::ranges::none_of(first_faults, is_like)) first_faults.emplace_back(of, fault);
+  }
+  return outcome;
+}
+
+Outcome Workbench::attempt(const Case& of, const TrialOptions& options) {
   watchdog.begin_case(fmt::format(" in {}\n  case    {}\n  replay  {}\n",
                                   printable(problem.options.name.empty() ? "the kernel" : problem.options.name),
                                   printable(describe(problem, of)), printable(replay_line(problem, of))));

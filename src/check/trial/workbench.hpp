@@ -55,6 +55,14 @@ class Workbench {
   std::vector<std::vector<DType>> output_dtypes;  ///< Empty until the reference has shown them.
   ArenaPool pool;
   Watchdog watchdog;
+
+  // Only on a device, where an error can end the check at any time.
+  std::optional<Case> running;
+  std::vector<std::pair<Case, Finding>> first_faults;  ///< One of each kind and subject.
+  std::int64_t side_stream_runs = 0;
+
+ private:
+  [[nodiscard]] Outcome attempt(const Case& of, const TrialOptions& options);
 };
 
 }  // namespace opvet::vetting
