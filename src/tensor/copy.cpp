@@ -64,14 +64,18 @@ std::int64_t copy_vectors(const Byte* from, Byte* to, std::int64_t size, std::in
       Vector first, second;
       std::memcpy(&first, from + 2 * i * Width, sizeof(Vector));
       std::memcpy(&second, from + 2 * i * Width + sizeof(Vector), sizeof(Vector));
-      // Interleaving, which every processor does in one step, comes round to sorting even elements from odd ones.
-#pragma GCC unroll 4
-      for (int round = 1; round < lanes; round *= 2) {
-        const Vector high = interleave<Width, 1>(first, second, bytes);
-        first = interleave<Width, 0>(first, second, bytes);
-        second = high;
+      if constexpr (Width == 2) {
+        // SSE2 lacks this shuffle, but three rounds of interleaving come to the same.
+#pragma GCC unroll 3
+        for (int round = 0; round < 3; ++round) {
+          const Vector high = interleave<Width, 1>(first, second, bytes);
+          first = interleave<Width, 0>(first, second, bytes);
+          second = high;
+        }
+        values = first;
+      } else {
+        values = __builtin_shufflevector(first, second, (I / Width * 2 * Width + I % Width)...);
       }
-      values = first;
     }
     std::memcpy(to + i * Width, &values, sizeof(Vector));
   }
