@@ -3,12 +3,41 @@
 # First, so that in a conda environment its newer C++ runtime is the one loaded: PyTorch needs that one.
 import numpy  # noqa: F401
 
-from ._check import *  # noqa: F403
-from ._compare import *  # noqa: F403
-from ._declare import *  # noqa: F403
-from ._generate import *  # noqa: F403
-from ._machine import *  # noqa: F403
-from ._report import Failure as Failure
-from ._report import Finding as Finding
-from ._report import Report as Report
-from ._speed import *  # noqa: F403
+from ._check import check
+from ._compare import assert_close, compare
+from ._declare import AnyOrder, Arg, Builder, Custom, Derived, Exact, Index, OneOf, Range, Unused, Within
+from ._generate import make_scalar, make_tensor
+from ._machine import env, fact, has, requires
+from ._report import Failure, Finding, Report
+from ._speed import assert_not_slower, compare_commands, compare_speed, gate_speed, record_speed
+
+__all__ = [
+    "AnyOrder",
+    "Arg",
+    "Builder",
+    "Custom",
+    "Derived",
+    "Exact",
+    "Failure",
+    "Finding",
+    "Index",
+    "OneOf",
+    "Range",
+    "Report",
+    "Unused",
+    "Within",
+    "assert_close",
+    "assert_not_slower",
+    "check",
+    "compare",
+    "compare_commands",
+    "compare_speed",
+    "env",
+    "fact",
+    "gate_speed",
+    "has",
+    "make_scalar",
+    "make_tensor",
+    "record_speed",
+    "requires",
+]

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -53,3 +54,16 @@ def test_pytest_loads_the_plugin_by_its_entry_point(outside, tools, tmp_path):
     assert "1 failed, 2 passed" in printed
     assert "FAILED test_user.py::test_wrong" in printed
     assert "OPVET_CASE=" in printed
+
+
+def test_a_repaired_wheel_brings_its_own_libraries(outside, from_wheel, tmp_path):
+    tools = outside.venv("repaired")
+    outside.run(tools / "pip", "install", "--no-compile", "auditwheel", "patchelf")
+    path = f"{tools}:{outside.environment['PATH']}"
+    outside.run(tools / "auditwheel", "repair", "-w", tmp_path, *outside.folder.glob("dist/*.whl"), PATH=path)
+    outside.run(tools / "pip", "install", "--no-compile", *tmp_path.glob("*.whl"))
+    script = "import numpy, opvet; opvet.check(numpy.exp, numpy.exp, 'n -> n'); print(open('/proc/self/maps').read())"
+    loaded = re.findall(r"/\S*/lib(?:hwy|fmt|pugixml|zip|sqlite3)\S*", outside.run(tools / "python", "-c", script))
+    assert loaded
+    assert all(Path(library).is_relative_to(tools.parent) for library in loaded)
+    assert outside.run(tools / "python", "-m", "opvet", "--version").startswith("opvet ")

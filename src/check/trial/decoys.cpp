@@ -26,7 +26,9 @@ Finding weak(std::string subject, std::string message, std::string remedy) {
 bool differs(std::span<const double> decoy, std::span<const double> expected, DType dtype) {
   const FloatFormat format = float_format(dtype);
   const double epsilon = is_inexact(dtype) ? format.epsilon() : 0;
-  const double least = is_inexact(dtype) ? std::ldexp(1.0, format.min_exponent) : 0.5;
+  // The reference has rounding errors of its own, which show where the true value is zero.
+  const double least =
+      is_inexact(dtype) ? std::ldexp(1.0, format.min_exponent) + 0x1p-30 * root_mean_square(expected) : 0.5;
   for (std::size_t i = 0; i < decoy.size(); ++i) {
     const double size = std::abs(expected[i]);
     if (size <= format.largest && std::abs(decoy[i] - expected[i]) > 2 * epsilon * size + least) return true;

@@ -6,7 +6,6 @@
 
 namespace {
 
-// NOLINTBEGIN(performance-unnecessary-value-param): users pass views by value.
 opvet::Report check_negation(std::int64_t left_out) {
   const auto kernel = [left_out](opvet::In<float> x, opvet::Out<float> y) {
     for (std::int64_t i = 0; i < x.size(0) - left_out; ++i) y(i) = -x(i);
@@ -16,8 +15,6 @@ opvet::Report check_negation(std::int64_t left_out) {
   };
   return opvet::check(kernel, reference, "n -> n");
 }
-
-// NOLINTEND(performance-unnecessary-value-param)
 
 }  // namespace
 
