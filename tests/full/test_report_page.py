@@ -20,7 +20,8 @@ addEventListener("securitypolicyviolation", (event) => problems.push(event.block
 
 PROBE = """<script type="module">
 const all = (selector) => [...document.querySelectorAll(selector)];
-const seen = (selector) => all(selector).filter((node) => !node.parentNode.closest(".batch:not([open])") && node.checkVisibility());
+const isShown = (node) => !node.closest(".batch:not([open])") && node.checkVisibility();
+const seen = (selector) => all(selector).filter(isShown);
 const texts = (selector) => seen(selector).map((node) => node.textContent);
 const filter = (value) => Object.assign(all("#filter")[0], { value }).dispatchEvent(new Event("input"));
 const answer = (() => { BODY })();
