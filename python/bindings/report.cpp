@@ -73,6 +73,7 @@ void bind_sections(nb::module_& module) {
   using Plain = std::pair<int, std::string>;
   module.def("file_formats", [] {
     std::vector<std::pair<std::string_view, std::string_view>> formats;
+    formats.reserve(file_formats.size());
     for (const Format* format : file_formats) formats.emplace_back(format->name, format->description);
     return formats;
   });

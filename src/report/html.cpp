@@ -122,8 +122,10 @@ std::string render(const Report& report, const Origin& origin) {
 
 std::string join(std::span<const Section> sections) {
   std::vector<const Section*> ordered;
+  ordered.reserve(sections.size());
   for (const Section& section : sections) ordered.push_back(&section);
-  std::ranges::stable_partition(ordered, [](const Section* section) { return section->verdict != Verdict::pass; });
+  std::stable_partition(ordered.begin(), ordered.end(),
+                        [](const Section* section) { return section->verdict != Verdict::pass; });
 
   const Verdict verdict = overall_verdict(sections);
   Data data("verdict", std::string(name(verdict)));

@@ -68,6 +68,7 @@ def test_every_report_is_gathered(tmp_path):
     page = (tmp_path / "out/r.html").read_text()
     assert page.index("&lt;y&gt;") < page.index("no kernel") < page.index("test_passes")
     assert "Cases by size, dtype and layout" in page
+    assert "Error over allowed error" in page
     assert "9 reports: 2 fail, 7 pass" in (tmp_path / "r.md").read_text()
 
 
