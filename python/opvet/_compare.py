@@ -117,7 +117,7 @@ class _Rule(NamedTuple):
 class _Walk:
     """Pairs the leaves of two nested structures, and hands each pair to the comparison under its path."""
 
-    comparison: Any
+    comparison: _core.Comparison
     rule: _Rule
     check_device: bool
     check_layout: bool
