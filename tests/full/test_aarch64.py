@@ -51,6 +51,7 @@ def cross(root):
         "CMAKE_CXX_COMPILER": "aarch64-linux-gnu-g++",
         "CMAKE_FIND_ROOT_PATH": SYSROOT,
         "CMAKE_EXE_LINKER_FLAGS": f"-Wl,-rpath-link,{LIBRARIES}",
+        "CMAKE_LIBRARY_PATH": "/usr/lib/aarch64-linux-gnu/openblas-pthread",  # Unpacking makes no link to it.
         "OPVET_TESTS": "ON",
     } | {f"CMAKE_FIND_ROOT_PATH_MODE_{kind}": "ONLY" for kind in ("INCLUDE", "LIBRARY", "PACKAGE")}
     options = [f"-D{key}={value}" for key, value in settings.items()]
