@@ -1,13 +1,14 @@
 #include "stress/repeat.hpp"
 
 #include <fmt/format.h>
+#include <poll.h>
 
 #include <algorithm>
 #include <csignal>
+#include <cstdlib>
 #include <fstream>
 #include <future>
 #include <mutex>
-#include <thread>
 
 #include "machine/fingerprint.hpp"
 #include "process/interrupt.hpp"
@@ -90,10 +91,16 @@ class Runner {
     return job_.timeout.value_or(longest_pass_ ? std::max(60.0, 20 * *longest_pass_) : 3600);
   }
 
-  /// A scheduler that cancels a job signals all its processes, and may reach the test just before it reaches us.
+  /// A scheduler that cancels a job signals all its processes, and may reach the test well before it reaches us. A
+  /// shell passes that on as its exit status.
   static void throw_if_cancelled(const process::Result& result) {
-    if (result.ending == process::Ending::signalled && result.code == SIGTERM) std::this_thread::sleep_for(100ms);
-    if (!result.succeeded() && process::interrupted()) throw process::Interrupted();
+    if (result.succeeded()) return;
+    const bool terminated = result.code == (result.ending == process::Ending::signalled ? SIGTERM : 128 + SIGTERM);
+    const bool in_slurm = std::getenv("SLURM_JOB_ID") != nullptr;
+    const int grace_ms = terminated && in_slurm ? 5000 : terminated || in_slurm ? 100 : 0;
+    pollfd interrupt{.fd = process::interrupt_descriptor(), .events = POLLIN};
+    ::poll(&interrupt, 1, grace_ms);
+    if (process::interrupted()) throw process::Interrupted();
   }
 
   /// A program that died before it could tell is taken to have run where the last one did.
