@@ -20,6 +20,10 @@ inline constexpr std::array all_levers = {Lever::order,           Lever::second_
                                           Lever::thread_count,    Lever::cores,      Lever::load,
                                           Lever::instruction_set, Lever::seed,       Lever::hash_seed};
 
+[[nodiscard]] constexpr bool moves_threads(Lever lever) {
+  return lever == Lever::thread_count || lever == Lever::cores || lever == Lever::load;
+}
+
 /// What fresh memory holds. The two poisons read as huge positive and as negative numbers.
 enum class Heap { natural, zeroed, poisoned_high, poisoned_low };
 

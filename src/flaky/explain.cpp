@@ -184,8 +184,7 @@ std::optional<Diagnosis> Explainer::confirm(Lever lever, Conditions on, Conditio
   }
   if (!contrast) return {};
   // Any lever can shift the odds of a race a little, so only threads are named for less than switching it off.
-  const bool is_threads = lever == Lever::thread_count || lever == Lever::cores || lever == Lever::load;
-  if (!is_threads && contrast->off_runs.rate() > contrast->on_runs.rate() / 3) return {};
+  if (!moves_threads(lever) && contrast->off_runs.rate() > contrast->on_runs.rate() / 3) return {};
   return Diagnosis{lever, std::move(*contrast)};
 }
 

@@ -107,10 +107,13 @@ void Study::run_replay() {
     trials_.run(failing);
   }
   const Tally runs = trials_.tally(failing);
-  const bool looks_certain = runs.passes() == 0 && runs.trials > 1;
+  // A race that failed every time may not once the machine's load has changed.
+  const bool may_race = conclusion_.diagnosis && moves_threads(conclusion_.diagnosis->lever);
+  const bool looks_certain = runs.passes() == 0 && runs.trials > 1 && !may_race;
   if (looks_certain) conclusion_.replay = lab_.runner.replay(failing, trials_.victim, 1);
   if (looks_certain && conclusion_.replay->reproduced) return;
-  conclusion_.replay = lab_.runner.replay(failing, trials_.victim, tries_for(trials_.rate(failing)));
+  conclusion_.replay =
+      lab_.runner.replay(failing, trials_.victim, tries_for(trials_.rate(failing) / (may_race ? 4 : 1)));
 }
 
 void Study::start_again_without_forks(bool discard_failures) {
