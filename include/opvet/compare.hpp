@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "opvet/cuda_stream.hpp"
 #include "opvet/report.hpp"
 #include "opvet/tensor.hpp"
 
@@ -34,6 +35,8 @@ struct CompareOptions {
 /// Throws std::invalid_argument for options that contradict each other or the dtypes.
 Report compare(const TensorView& actual, const TensorView& expected, const CompareOptions& options = {});
 
+struct CudaView;  // In opvet/cuda.hpp.
+
 /// Judges many named pairs into one Report. No tensor is kept, so each may be freed once it has been added.
 class Comparison {
  public:
@@ -46,6 +49,10 @@ class Comparison {
 
   /// A pair with options of its own, such as its quantization scale.
   void add(std::string_view name, const TensorView& actual, const TensorView& expected, const CompareOptions& options);
+
+  /// A pair on a CUDA device, as for the `compare` of opvet/cuda.hpp.
+  void add(std::string_view name, const CudaView& actual, const CudaView& expected, CudaStream stream,
+           const CompareOptions& options);
 
   /// A tensor that `lacking` does not have.
   void add_missing(std::string_view name, Side lacking);

@@ -9,6 +9,7 @@
 #include <stdexcept>
 #include <unordered_map>
 
+#include "opvet/cuda.hpp"
 #include "tensor/convert.hpp"
 
 namespace opvet::python {
@@ -111,22 +112,6 @@ std::optional<Array> take_torch(nb::handle tensor) {
   }
 }
 
-Array take_dlpack(nb::handle object) {
-  const auto array = nb::cast<nb::ndarray<nb::ro>>(object, false);
-  const nb::dlpack::dltensor tensor{.data = const_cast<void*>(array.data()),
-                                    .device = {array.device_type(), array.device_id()},
-                                    .ndim = static_cast<std::int32_t>(array.ndim()),
-                                    .dtype = array.dtype(),
-                                    .shape = const_cast<std::int64_t*>(array.shape_ptr()),
-                                    .strides = const_cast<std::int64_t*>(array.stride_ptr())};
-  using Kept = nb::ndarray<nb::ro>;
-  try {
-    return {tensor, nb::capsule(new Kept(array), [](void* kept) noexcept { delete static_cast<Kept*>(kept); })};
-  } catch (const std::invalid_argument& error) {
-    throw nb::type_error(error.what());
-  }
-}
-
 enum class Kind { numpy, torch, other };
 
 Kind kind_of(nb::handle type) {
@@ -167,6 +152,23 @@ nb::object export_array(const TensorView& view, nb::handle owner, const char* fr
 }
 
 }  // namespace
+
+Array take_dlpack(nb::handle object, bool on_cuda) {
+  const auto array = nb::cast<nb::ndarray<nb::ro>>(object, false);
+  const nb::dlpack::dltensor tensor{.data = const_cast<void*>(array.data()),
+                                    .device = {array.device_type(), array.device_id()},
+                                    .ndim = static_cast<std::int32_t>(array.ndim()),
+                                    .dtype = array.dtype(),
+                                    .shape = const_cast<std::int64_t*>(array.shape_ptr()),
+                                    .strides = const_cast<std::int64_t*>(array.stride_ptr())};
+  using Kept = nb::ndarray<nb::ro>;
+  try {
+    return {on_cuda ? CudaView(tensor).memory : TensorView(tensor),
+            nb::capsule(new Kept(array), [](void* kept) noexcept { delete static_cast<Kept*>(kept); })};
+  } catch (const std::invalid_argument& error) {
+    throw nb::type_error(error.what());
+  }
+}
 
 std::optional<Array> take_simple_array(nb::handle object) {
   const Kind kind = kind_of(object.type());

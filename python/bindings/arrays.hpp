@@ -26,6 +26,9 @@ Array take_encoded_array(nb::handle object);
 /// tensors on the CPU.
 std::optional<Array> take_simple_array(nb::handle object);
 
+/// Consumes a DLPack capsule. With `on_cuda`, the view holds a device address.
+Array take_dlpack(nb::handle object, bool on_cuda = false);
+
 /// A writable array over the view's memory, which keeps `owner` alive. PyTorch takes no negative strides.
 nb::object make_array(const TensorView& view, nb::handle owner, Framework framework);
 

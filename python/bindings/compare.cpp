@@ -4,6 +4,7 @@
 #include <nanobind/stl/string_view.h>
 
 #include "arrays.hpp"
+#include "cuda.hpp"
 
 namespace opvet::python {
 namespace {
@@ -91,6 +92,15 @@ void bind_compare(nb::module_& module) {
            [](Comparison& self, std::string_view name, nb::handle actual, nb::handle expected, const nb::tuple& rule) {
              add_pair(self, name, {actual, take_encoded_array(actual)}, {expected, take_encoded_array(expected)},
                       options_from(rule));
+           })
+      .def("add_on_device",
+           [](Comparison& self, std::string_view name, nb::handle actual, nb::handle expected, std::uintptr_t stream,
+              const nb::tuple& rule) {
+             const CudaArray left = take_cuda_array(actual);
+             const CudaArray right = take_cuda_array(expected);
+             const CompareOptions options = options_from(rule);
+             const nb::gil_scoped_release release;
+             self.add(name, left.view, right.view, stream_at(stream), options);
            })
       .def("add_missing",
            [](Comparison& self, std::string_view name, bool from_actual) {

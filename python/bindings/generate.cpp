@@ -4,6 +4,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "arrays.hpp"
+#include "cuda.hpp"
 
 namespace opvet::python {
 namespace {
@@ -27,11 +28,17 @@ nb::object generate(Shape shape, std::string_view dtype, std::uint64_t seed, nb:
   return make_array(tensor, torch ? Framework::torch : Framework::numpy);
 }
 
+void fill_on_device(nb::handle exported, std::uintptr_t stream, std::uint64_t seed, nb::handle low, nb::handle high) {
+  fill_random(take_cuda_array(exported).view, stream_at(stream),
+              {.seed = seed, .low = bound(low), .high = bound(high)});
+}
+
 }  // namespace
 
 void bind_generate(nb::module_& module) {
   module.def("make_tensor", generate, nb::arg("shape"), nb::arg("dtype"), nb::arg("seed"), nb::arg("low").none(),
              nb::arg("high").none(), nb::arg("torch"));
+  module.def("fill_on_device", fill_on_device, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none());
 }
 
 }  // namespace opvet::python

@@ -8,6 +8,7 @@
 
 #include "arrays.hpp"
 #include "bindings.hpp"
+#include "cuda.hpp"
 #include "tensor/convert.hpp"
 
 namespace opvet::python {
@@ -54,7 +55,7 @@ Report compare_functions(nb::handle old_code, nb::handle new_code, const nb::tup
                        .rtol = rtol,
                        .atol = atol,
                        .name = std::move(name)};
-  if (stream) options.stream = reinterpret_cast<CUstream_st*>(*stream);
+  if (stream) options.stream = stream_at(*stream);
   if (sync) options.sync = [&] { (*sync)(); };
   return detail::compare_timed(timed(old_code, args, old_results), timed(new_code, args, new_results), options);
 }

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from . import _core
+from . import _core, _cuda
 from ._arrays import dtype_name, element_strides, is_torch
 from ._report import Failure, Report
 
@@ -31,6 +31,7 @@ def compare(
     check_layout: bool = True,
     check_stride: bool = False,
     allow_subclasses: bool = True,
+    on_device: bool = False,
 ) -> Report:
     """Compare two arrays or numbers, or nested sequences and mappings of them, and return the Report.
 
@@ -43,13 +44,15 @@ def compare(
 
     Shapes must be equal, and NaN fails unless `equal_nan`. `name` is the subject of the findings. The `check_*` options
     and `allow_subclasses` are PyTorch's. `msg` matters only to `assert_close`, which takes the same options.
+    CUDA arrays are copied to the host, unless `on_device` asks to compare them where they are.
     """
     rule = (rtol, atol, ulp, equal_nan, check_dtype, bitwise, steps, scale)
     if allow_subclasses and not check_stride:
         report: Report | None = _core.compare_simple(actual, expected, rule, name)
         if report is not None:
             return report
-    walk = _Walk(_core.Comparison(rule, name), _Rule(*rule), check_device, check_layout, check_stride, allow_subclasses)
+    checks = (check_device, check_layout, check_stride, allow_subclasses)
+    walk = _Walk(_core.Comparison(rule, name), _Rule(*rule), *checks, on_device)
     walk.visit(name, actual, expected, 0)
     return walk.comparison.finish()
 
@@ -72,6 +75,7 @@ def assert_close(
     check_layout: bool = True,
     check_stride: bool = False,
     allow_subclasses: bool = True,
+    on_device: bool = False,
 ) -> None:
     """Raise `opvet.Failure` unless `compare` passes with these options.
 
@@ -94,6 +98,7 @@ def assert_close(
         check_layout=check_layout,
         check_stride=check_stride,
         allow_subclasses=allow_subclasses,
+        on_device=on_device,
     )
     if report:
         return
@@ -123,6 +128,7 @@ class _Walk:
     check_layout: bool
     check_stride: bool
     allow_subclasses: bool
+    on_device: bool
 
     def visit(self, path: str, actual: Any, expected: Any, depth: int) -> None:
         if depth > _DEEPEST_NESTING:
@@ -158,7 +164,11 @@ class _Walk:
             if left != right:
                 self.comparison.add_difference(path, kind, str(left), str(right))
                 return
-        self.comparison.add(path, actual, expected, _leaf_rule(self.rule, actual, expected))
+        rule = _leaf_rule(self.rule, actual, expected)
+        if self.on_device and (pair := _cuda.export_pair(actual, expected)):
+            self.comparison.add_on_device(path, *pair, rule)
+        else:
+            self.comparison.add(path, actual, expected, rule)
 
     def _attributes(self, actual: Any, expected: Any) -> list[tuple[str, Any, Any]]:
         """What must agree besides what the engine sees, which is dense values on the host."""

@@ -49,22 +49,8 @@ Finding weak_finding(std::string message) {
   return {.kind = "weak", .message = std::move(message), .verdict = Verdict::inconclusive};
 }
 
-/// A default atol suits values near 1. This is the rule for expected values of which the largest is given, if the
-/// default would take zeros for them.
-std::optional<Rule> rule_on_scale(const Rule& rule, DType dtype, double largest) {
-  if (!rule.default_atol || rule.tolerance.atol == 0) return std::nullopt;
-  const bool in_ulps = rule.kind == Rule::Kind::ulp;
-  if (!in_ulps && largest * std::max(1 - rule.tolerance.rtol, 0.5) > rule.tolerance.atol) return std::nullopt;
-  const double step = float_format(dtype).spacing_at(0);
-  if (in_ulps && largest > step) return std::nullopt;
-  Rule scaled = rule;
-  // Among the subnormals, one rounding is a whole step.
-  scaled.tolerance.atol = in_ulps ? 0 : std::max(rule.tolerance.atol * largest, largest > 4 * step ? step : 0);
-  return scaled;
-}
-
-/// The same from a glance at a few elements, which for most tensors shows at once that the default is sound. It is no
-/// looser than the rule for the true scale.
+/// `rule_on_scale` from a glance at a few elements, which for most tensors shows at once that the default is sound. It
+/// is no looser than the rule for the true scale.
 std::optional<Rule> rule_at_a_glance(const Rule& rule, DType dtype, const TensorView& expected) {
   const std::int64_t size = expected.size();
   std::optional<Rule> scaled;
@@ -110,7 +96,7 @@ std::optional<Finding> judge_values(const TensorView& actual, const TensorView& 
     if (stricter && all_pass(actual, expected, rule, options)) return find_empty_pass(actual, expected, rule, options);
     return diagnose(actual, expected, rule, options);
   }
-  if (std::isinf(options.rtol.value_or(0) + options.atol.value_or(0) + options.steps.value_or(0))) {
+  if (has_infinite_tolerance(options)) {
     return weak_finding("an infinite tolerance accepts any values");
   }
   return std::nullopt;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <stdexcept>
 
@@ -93,6 +94,22 @@ Rule rule_for(const CompareOptions& options, DType actual, DType expected) {
     rule.default_atol = !options.atol;
   }
   return rule;
+}
+
+std::optional<Rule> rule_on_scale(const Rule& rule, DType dtype, double largest) {
+  if (!rule.default_atol || rule.tolerance.atol == 0) return std::nullopt;
+  const bool in_ulps = rule.kind == Rule::Kind::ulp;
+  if (!in_ulps && largest * std::max(1 - rule.tolerance.rtol, 0.5) > rule.tolerance.atol) return std::nullopt;
+  const double step = float_format(dtype).spacing_at(0);
+  if (in_ulps && largest > step) return std::nullopt;
+  Rule scaled = rule;
+  // Among the subnormals, one rounding is a whole step.
+  scaled.tolerance.atol = in_ulps ? 0 : std::max(rule.tolerance.atol * largest, largest > 4 * step ? step : 0);
+  return scaled;
+}
+
+bool has_infinite_tolerance(const CompareOptions& options) {
+  return std::isinf(options.rtol.value_or(0) + options.atol.value_or(0) + options.steps.value_or(0));
 }
 
 std::string describe(const Rule& rule) {

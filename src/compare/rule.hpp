@@ -23,6 +23,12 @@ void validate(const CompareOptions& options);
 
 [[nodiscard]] Rule rule_for(const CompareOptions& options, DType actual, DType expected);
 
+/// A default atol suits values near 1. This is the rule for expected values of which the largest is given, if the
+/// default would take zeros for them.
+[[nodiscard]] std::optional<Rule> rule_on_scale(const Rule& rule, DType dtype, double largest);
+
+[[nodiscard]] bool has_infinite_tolerance(const CompareOptions& options);
+
 /// The one whose rounding errors are larger. A float is coarser than an integer.
 [[nodiscard]] DType coarser(DType a, DType b);
 

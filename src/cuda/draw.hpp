@@ -12,9 +12,8 @@ struct Draw {
   Codec codec;
   std::int64_t count;  ///< A complex element counts twice.
   std::uint64_t seed;
-  Interval interval;      ///< Floats lie in this,
-  std::uint64_t start;    ///< and integers are the first `choices` from `start`.
-  std::uint64_t choices;  ///< 0 stands for 2^64.
+  Interval interval;  ///< For floats.
+  IntegerRange integers;
 };
 
 OPVET_HOST_DEVICE inline std::uint64_t draw_bits(const Draw& draw, std::int64_t position) {
@@ -23,7 +22,7 @@ OPVET_HOST_DEVICE inline std::uint64_t draw_bits(const Draw& draw, std::int64_t 
   const std::int64_t number = halves ? position / 2 : position;
   const detail::Two<std::uint64_t> block = detail::random_block({draw.seed, 0}, number / 2);
   std::uint64_t word = number % 2 == 0 ? block.first : block.second;
-  if (whole) return draw.start + detail::below(word, draw.choices);
+  if (whole) return detail::among(word, draw.integers);
   if (halves) word = position % 2 == 0 ? word << 32 : word >> 32 << 32;
   return encode_float(draw.codec, detail::between(word, draw.interval));
 }

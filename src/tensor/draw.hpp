@@ -25,6 +25,12 @@ struct Interval {
   double most;
 };
 
+/// The first `choices` integers from `start`, in two's complement. 0 choices stand for 2^64.
+struct IntegerRange {
+  std::uint64_t start;
+  std::uint64_t choices;
+};
+
 namespace detail {
 
 template <class T>
@@ -82,6 +88,10 @@ OPVET_HOST_DEVICE inline double between(std::uint64_t word, Interval interval) {
 /// An integer below `count`, where 0 stands for 2^64.
 OPVET_HOST_DEVICE inline std::uint64_t below(std::uint64_t word, std::uint64_t count) {
   return count == 0 ? word : static_cast<std::uint64_t>(static_cast<unsigned __int128>(word) * count >> 64);
+}
+
+OPVET_HOST_DEVICE inline std::uint64_t among(std::uint64_t word, IntegerRange range) {
+  return range.start + below(word, range.choices);
 }
 
 }  // namespace detail

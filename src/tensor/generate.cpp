@@ -1,16 +1,14 @@
 #include "opvet/generate.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <stdexcept>
 
 #include "support/parallel.hpp"
 #include "tensor/convert.hpp"
 #include "tensor/float_format.hpp"
 #include "tensor/random.hpp"
+#include "tensor/ranges.hpp"
 #include "tensor/standard_arithmetic.hpp"
 
 namespace opvet {
@@ -18,39 +16,6 @@ namespace {
 
 constexpr std::int64_t piece_size = 1024;
 constexpr std::int64_t task_bytes = 2 << 20;  // A huge page, so that no two threads wait for the same one.
-
-struct Bounds {
-  long double low;
-  long double high;
-
-  [[noreturn]] void refuse(DType dtype) const {
-    throw std::invalid_argument(
-        fmt::format("{} has no value that is at least {} and below {}", name(dtype), low, high));
-  }
-};
-
-Bounds bounds_of(const GenerateOptions& options, DType dtype) {
-  Bounds bounds{options.low.value_or(-9), options.high.value_or(is_integer(dtype) ? 10 : 9)};
-  if (std::isnan(bounds.low) || std::isnan(bounds.high)) bounds.refuse(dtype);
-  // A lone bound beyond the other's default takes that one along.
-  if (bounds.low >= bounds.high && !options.high) bounds.high = 2 * bounds.low;
-  if (bounds.low >= bounds.high && !options.low) bounds.low = 2 * bounds.high;
-  return bounds;
-}
-
-Interval float_interval(Bounds bounds, DType dtype) {
-  const FloatFormat format = float_format(dtype);
-  const double lowest = dtype == DType::float8_e8m0fnu ? format.spacing_at(0) : -format.largest;
-  const double low = std::max(static_cast<double>(bounds.low), lowest);
-  const double last = std::min(std::nextafter(static_cast<double>(bounds.high), -HUGE_VAL), format.largest);
-  if (low > last) bounds.refuse(dtype);
-  const Interval interval{.low = low,
-                          .high = std::min(static_cast<double>(bounds.high), format.largest),
-                          .least = std::ceil(low / format.spacing_at(low)) * format.spacing_at(low),
-                          .most = std::floor(last / format.spacing_at(last)) * format.spacing_at(last)};
-  if (interval.least > interval.most) bounds.refuse(dtype);
-  return interval;
-}
 
 /// Calls `fill(first, count)` for each piece of `size` numbers.
 template <class Fill>
@@ -84,7 +49,7 @@ void give_fraction(const Tensor& scalar, std::uint64_t seed, const Interval& int
 
 void fill_floats(const Tensor& tensor, const GenerateOptions& options) {
   const DType dtype = real_dtype(tensor.dtype());
-  const Interval interval = float_interval(bounds_of(options, dtype), dtype);
+  const Interval interval = float_interval(options, dtype);
   const Resolution resolution = dtype == DType::float64 ? Resolution::fine : Resolution::coarse;
   const auto width = static_cast<std::int64_t>(size_of(dtype));
   const std::int64_t size = tensor.size() * (is_complex(tensor.dtype()) ? 2 : 1);
@@ -98,22 +63,16 @@ void fill_floats(const Tensor& tensor, const GenerateOptions& options) {
 
 template <class T>
 void fill_integers(const Tensor& tensor, const GenerateOptions& options) {
-  const Bounds bounds = bounds_of(options, tensor.dtype());
-  const long double least = std::max<long double>(std::ceil(bounds.low), std::numeric_limits<T>::min());
-  const long double most = std::min<long double>(std::ceil(bounds.high) - 1, std::numeric_limits<T>::max());
-  if (least > most) bounds.refuse(tensor.dtype());
-  const auto start = static_cast<std::uint64_t>(static_cast<__int128>(least));
-  const std::uint64_t choices = static_cast<std::uint64_t>(most - least) + 1;
+  const IntegerRange range = integer_range(options, tensor.dtype());
   const std::span<T> values = tensor.values<T>();
   fill_in_pieces(tensor.size(), sizeof(T), options.threads, [&](std::int64_t first, std::size_t count) {
     alignas(64) std::array<std::uint64_t, piece_size> words;
     fill_bits({options.seed, 0}, {words.data(), count}, first / 2);
-    std::transform(words.begin(), words.begin() + count, &values[first], [start, choices](std::uint64_t word) {
-      return static_cast<T>(start + detail::below(word, choices));
-    });
+    std::transform(words.begin(), words.begin() + count, &values[first],
+                   [range](std::uint64_t word) { return static_cast<T>(detail::among(word, range)); });
   });
   if constexpr (std::is_same_v<T, bool>) {
-    if (choices == 2 && values.size() > 1 && std::ranges::find(values, !values[0]) == values.end()) {
+    if (range.choices == 2 && values.size() > 1 && std::ranges::find(values, !values[0]) == values.end()) {
       values.back() = !values[0];
     }
   }

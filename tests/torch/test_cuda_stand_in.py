@@ -35,6 +35,15 @@ class Device:
         finally:
             self.current = 0
 
+    def copy_of(self, tensor):
+        """A CPU tensor in the device's memory."""
+        address = self.library.host_backend_allocate(self.handle, ctypes.c_size_t(tensor.nbytes))
+        memory = torch.frombuffer((ctypes.c_char * tensor.nbytes).from_address(address), dtype=tensor.dtype)
+        return memory.view(tensor.shape).copy_(tensor)
+
+    def bytes_to_host(self):
+        return self.library.host_backend_bytes_to_host(self.handle)
+
     def torch(self):
         def as_tensor(operand, device):
             interface = operand.__cuda_array_interface__ | {"version": 3}
@@ -91,6 +100,57 @@ def test_given_outputs_are_poisoned(device):
 def test_misuse_is_named(device, options, cause):
     with pytest.raises(ValueError, match=cause):
         opvet.check(torch.neg, torch.neg, "n -> n", **options)
+
+
+class Foreign:
+    """Another library's CUDA array."""
+
+    def __init__(self, tensor):
+        self.tensor, self.streams = tensor, []
+
+    def __dlpack_device__(self):
+        return 2, 0
+
+    def __dlpack__(self, *, stream):
+        self.streams.append(stream)
+        return self.tensor.__dlpack__()
+
+
+def test_dlpack_arrays_are_compared_where_they_are(device):
+    expected = opvet.make_tensor((40, 50), "bfloat16", framework="torch")
+    left, right = Foreign(device.copy_of(expected).T), Foreign(device.copy_of(expected.T.contiguous()))
+    opvet.assert_close(
+        {"on the device": left, "on the host": 1}, {"on the device": right, "on the host": 1}, on_device=True
+    )
+    assert left.streams == right.streams == [1]
+    assert 0 < device.bytes_to_host() < 100
+    left.tensor[3, 4] += 1
+    assert str(opvet.compare(left, right, on_device=True)) == str(opvet.compare(left.tensor, right.tensor))
+
+
+def test_lazy_views_of_pytorch_are_read_in_place(device, monkeypatch):
+    monkeypatch.setattr(_cuda, "_device_of", lambda tensor: 0)
+    values = opvet.make_tensor(999, "complex64", framework="torch")
+    lazy, resolved = device.copy_of(values).conj(), device.copy_of(values.conj())
+    opvet.assert_close([lazy, lazy.imag, lazy[5]], [resolved, resolved.imag, resolved[5]], on_device=True, bitwise=True)
+    assert 0 < device.bytes_to_host() < 100
+
+
+def test_random_bytes_are_the_hosts(device, monkeypatch):
+    fake = SimpleNamespace(empty=lambda shape, dtype, **_: device.copy_of(torch.empty(shape, dtype=dtype)))
+    monkeypatch.setattr(_cuda, "_torch_with_device", lambda: (fake, None))
+    options = dict(seed=7, low=-3, framework="torch")
+    assert torch.equal(
+        opvet.make_tensor(999, "bf16", device="cuda", **options), opvet.make_tensor(999, "bf16", **options)
+    )
+
+
+def test_speed_is_read_from_the_devices_events(device):
+    def launch(seconds):
+        return lambda: device.library.host_backend_delay(device.handle, ctypes.c_double(seconds))
+
+    report = opvet.compare_speed(launch(1), launch(3), device="cuda")
+    assert (report.verdict, report.ratio) == ("fail", pytest.approx(3))
 
 
 def test_no_device_is_an_error(monkeypatch):

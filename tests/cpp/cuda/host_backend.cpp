@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "cuda/draw.hpp"
@@ -94,7 +95,10 @@ CudaStream HostBackend::side_stream() {
 }
 
 void HostBackend::copy(void* to, const void* from, std::size_t bytes, CudaStream stream) {
-  if (!device_of(to)) bytes_to_host += bytes;
+  if (!device_of(to)) {
+    bytes_to_host += bytes;
+    tensors_to_host += std::ranges::count(watched, std::prev(blocks_->upper_bound(from))->first);
+  }
   submit(stream, [=] { std::memcpy(to, from, bytes); });
 }
 
@@ -161,6 +165,7 @@ HostBackend* host_backend_start() {
 
 void host_backend_stop(HostBackend* backend) { delete backend; }
 void host_backend_wait(HostBackend* backend, CUstream_st* stream) { backend->wait(stream); }
+void host_backend_delay(HostBackend* backend, double seconds) { backend->delay(seconds, {}); }
 std::size_t host_backend_bytes_to_host(HostBackend* backend) { return backend->bytes_to_host; }
 
 /// The memory lasts as long as the process.

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <string>
+#include <vector>
 
 #include "cuda/backend.hpp"
 
@@ -30,6 +31,8 @@ class HostBackend final : public Backend {
   std::int64_t calls = 0;          ///< Of the interface.
   std::int64_t failing_call = -1;  ///< The call with this number fails, and only that one.
   std::size_t bytes_to_host = 0;
+  std::vector<const void*> watched;  ///< The starts of some allocations,
+  int tensors_to_host = 0;           ///< and how many copies to the host came from those.
   std::size_t bytes_allocated = 0;
   std::size_t bytes_cleared = 0;
   double now = 0;  ///< The device's clock, which work may move on.
