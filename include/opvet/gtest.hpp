@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "opvet/detail/replay.hpp"
 #include "opvet/opvet.hpp"
 
 namespace opvet {
@@ -49,7 +50,17 @@ class MachineListener : public testing::EmptyTestEventListener {
   std::map<const testing::TestInfo*, int> failures_;
 };
 
-inline const bool machine_listener_installed = [] {
+/// Has a replay line run only the test that printed it.
+class ReplayListener : public testing::EmptyTestEventListener {
+ public:
+  void OnTestStart(const testing::TestInfo& test) override {
+    set_replay_argument(std::string("--gtest_filter=") + test.test_suite_name() + "." + test.name());
+  }
+  void OnTestEnd(const testing::TestInfo& /*test*/) override { set_replay_argument(""); }
+};
+
+inline const bool listeners_installed = [] {
+  testing::UnitTest::GetInstance()->listeners().Append(new ReplayListener);
   testing::UnitTest::GetInstance()->listeners().Append(new MachineListener);
   return true;
 }();

@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "check/problem/misuse.hpp"
+#include "opvet/detail/replay.hpp"
 #include "support/text.hpp"
 
 namespace opvet::vetting {
@@ -15,6 +16,7 @@ namespace {
 
 std::mutex command_mutex;
 std::string given_command;
+std::string given_argument;
 
 std::string own_command_line() {
   std::ifstream file("/proc/self/cmdline");
@@ -110,7 +112,9 @@ std::optional<Case> decode_case(const Problem& problem, std::string_view token) 
 std::string replay_line(const Problem& problem, const Case& of) {
   static const std::string own_command = own_command_line();
   const std::scoped_lock lock(command_mutex);
-  return fmt::format("OPVET_CASE={} {}", encode_case(problem, of), given_command.empty() ? own_command : given_command);
+  return fmt::format("OPVET_CASE={} {}{}", encode_case(problem, of),
+                     given_command.empty() ? own_command : given_command,
+                     given_argument.empty() ? "" : " " + shell_quote(given_argument));
 }
 
 void set_replay_command(std::string command) {
@@ -119,3 +123,8 @@ void set_replay_command(std::string command) {
 }
 
 }  // namespace opvet::vetting
+
+void opvet::detail::set_replay_argument(std::string argument) {
+  const std::scoped_lock lock(vetting::command_mutex);
+  vetting::given_argument = std::move(argument);
+}

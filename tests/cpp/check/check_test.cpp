@@ -126,6 +126,7 @@ TEST(Check, MatcherPrintsTheReport) {
   const auto kernel = [](In<float> /*x*/, Out<float> /*y*/) {};
   const Report report = check(kernel, twice, "n -> y: n", small);
   EXPECT_FALSE(testing::Matches(Passes())(report));
+  EXPECT_THAT(report.findings[0].replay, testing::EndsWith(" --gtest_filter=Check.MatcherPrintsTheReport"));
   EXPECT_THAT(testing::PrintToString(report), HasSubstr("FAIL y: 1 of 1 element is never written"));
 }
 
