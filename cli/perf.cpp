@@ -3,10 +3,10 @@
 #include <memory>
 
 #include "commands.hpp"
-#include "formats/benchmarks/units.hpp"
 #include "opvet/speed.hpp"
 #include "perf/edit.hpp"
 #include "perf/stored.hpp"
+#include "support/text.hpp"
 
 namespace opvet::cli {
 namespace {
@@ -21,7 +21,7 @@ Options with_margins(Options options, const Words& words) {
     const std::size_t equals = word.rfind('=');
     std::string_view number = std::string_view(word).substr(equals + 1);
     if (number.ends_with('%')) number.remove_suffix(1);
-    const std::optional<double> percent = perf::parse_number(number);
+    const std::optional<double> percent = parse_number(number);
     if (!percent || !(*percent > 0)) {
       throw CLI::ValidationError(fmt::format("--margin takes PERCENT or NAME=PERCENT, above zero, not '{}'", word));
     }

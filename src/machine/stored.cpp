@@ -11,11 +11,13 @@
 #include "report/json.hpp"
 #include "support/file.hpp"
 #include "support/input_error.hpp"
-#include "support/parse_json.hpp"
+#include "support/json_document.hpp"
 #include "support/text.hpp"
 
 namespace opvet {
 namespace {
+
+using Kind = JsonNode::Kind;
 
 constexpr int format_version = 1;
 constexpr std::size_t limit_mib = 16;
@@ -28,43 +30,41 @@ Details to_fields(const Machine::Texts& texts) {
 
 /// Reads the members of one JSON object. A missing member is empty; one of the wrong type is an error.
 struct Reader {
-  const Details& object;
+  Json object;
   const std::string& source;
 
   void require(bool holds, std::string_view key) const {
     if (!holds) throw InputError(source, fmt::format("the fingerprint's \"{}\" has the wrong type", key));
   }
-  template <class T>
-  T as(const Value& value, std::string_view key) const {
-    require(value.is_null() || std::holds_alternative<T>(value.variant()), key);
-    return value.is_null() ? T() : std::get<T>(value.variant());
+  Json as(Kind kind, Json value, std::string_view key) const {
+    require(!value || value.is(Kind::null) || value.is(kind), key);
+    return value;
   }
-  template <class T>
-  T get(std::string_view key) const {
-    return as<T>(lookup(object, key), key);
-  }
-  std::string text(std::string_view key) const { return get<std::string>(key); }
+  Json get(Kind kind, std::string_view key) const { return as(kind, object[key], key); }
+  std::string text(std::string_view key) const { return std::string(get(Kind::string, key).text()); }
   int number(std::string_view key) const {
-    const auto value = get<double>(key);
+    const double value = parse_number(get(Kind::number, key).text()).value_or(0);
     require(value >= 0 && value < 1e9, key);
     return static_cast<int>(value);
   }
   Machine::Texts texts(std::string_view key) const {
     Machine::Texts texts;
-    for (const Field& field : get<Details>(key)) texts[field.key] = as<std::string>(field.value, key);
+    for (const auto& [name, value] : get(Kind::object, key).members()) {
+      texts[std::string(name)] = as(Kind::string, value, key).text();
+    }
     return texts;
   }
 };
 
 Gpu read_gpu(const Reader& reader) {
-  const double capability = std::strtod(reader.text("compute_capability").c_str(), nullptr);
+  const double capability = parse_number(reader.text("compute_capability")).value_or(0);
   reader.require(capability >= 0 && capability < 1000, "compute_capability");
   return {reader.text("name"), static_cast<int>(std::lround(capability * 10))};
 }
 
 Machine parse_stored(std::string_view text, const std::string& source) {
-  const Value document = parse_json(text, source);
-  const Reader reader{document.fields(), source};
+  const JsonDocument document(text, source);
+  const Reader reader{document.root(), source};
   const int version = reader.number("opvet_machine");
   if (version < 1) throw InputError(source, "is JSON, but not a fingerprint; write one with `opvet env --save FILE`");
   if (version > format_version) {
@@ -82,11 +82,11 @@ Machine parse_stored(std::string_view text, const std::string& source) {
                   .settings = reader.texts("settings"),
                   .versions = reader.texts("versions"),
                   .facts = reader.texts("facts")};
-  for (const Value& feature : reader.get<Value::List>("features")) {
-    machine.features.insert(reader.as<std::string>(feature, "features"));
+  for (const Json feature : reader.get(Kind::list, "features").items()) {
+    machine.features.emplace(reader.as(Kind::string, feature, "features").text());
   }
-  for (const Value& gpu : reader.get<Value::List>("gpus")) {
-    machine.gpus.push_back(read_gpu({reader.as<Details>(gpu, "gpus"), source}));
+  for (const Json gpu : reader.get(Kind::list, "gpus").items()) {
+    machine.gpus.push_back(read_gpu({reader.as(Kind::object, gpu, "gpus"), source}));
   }
   if (machine.cpu.empty()) throw InputError(source, "the fingerprint names no \"cpu\"");
   return machine;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,6 +13,9 @@ namespace opvet {
 
 /// The pieces between separators, empty ones included. They point into `text`.
 [[nodiscard]] std::vector<std::string_view> split(std::string_view text, char separator);
+
+/// The whole of `text`, blanks aside, as a number. "nan" and "inf" are numbers here.
+[[nodiscard]] std::optional<double> parse_number(std::string_view text);
 
 /// With ASCII letters in lower case.
 [[nodiscard]] std::string lower(std::string_view text);

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/benchmarks/json.hpp"
 #include "formats/benchmarks/reading.hpp"
+#include "support/json_document.hpp"
 
 // Each reader gives rows as the file has them. parse_results then checks values and names, for all alike.
 namespace opvet::perf {

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <span>
 
 #include "support/text.hpp"
@@ -80,14 +79,6 @@ std::string quantity_text(double value, std::string_view base) {
     if (value >= scale.factor) chosen = scale;
   }
   return fmt::format("{:.4g} {}{}", value / chosen.factor, chosen.name, base);
-}
-
-std::optional<double> parse_number(std::string_view text) {
-  text = trim(text);
-  if (text.starts_with('+')) text.remove_prefix(1);
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
 }
 
 }  // namespace opvet::perf

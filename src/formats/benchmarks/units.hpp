@@ -20,7 +20,4 @@ struct Unit {
 /// With a prefix that suits the size: "1.25 ms".
 [[nodiscard]] std::string quantity_text(double value, std::string_view base);
 
-/// The whole of `text`, blanks aside, as a number. "nan" and "inf" are numbers here.
-[[nodiscard]] std::optional<double> parse_number(std::string_view text);
-
 }  // namespace opvet::perf

@@ -44,7 +44,7 @@ TEST(Fingerprint, RefusesWhatItCannotRead) {
   refusal("model name: X", "no CPU features");
   refusal("{\"cpu\"", "not valid JSON");
   refusal("model name: X\nflags: avx2,fma", "no feature's name");
-  refusal(("{\"a\":" + std::string(100'000, '[')).c_str(), "nested");
+  refusal(("{\"a\":" + std::string(100'000, '[')).c_str(), "nests deeper");
   refusal("{}", "not a fingerprint");
   refusal(R"({"opvet_machine": 2})", "upgrade");
   refusal(R"({"opvet_machine": 1, "cpu": "X", "features": [1]})", "\"features\" has the wrong type");

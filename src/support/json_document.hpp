@@ -6,11 +6,11 @@
 #include <utility>
 #include <vector>
 
-namespace opvet::perf {
+namespace opvet {
 
 /// A key or a value. What a list or an object holds comes straight after it.
 struct JsonNode {
-  enum class Kind { list, object, truth, other };
+  enum class Kind { null, list, object, string, number, truth, untruth };
 
   std::string_view text;
   std::uint32_t extent;  ///< The number of nodes that it spans, itself included.
@@ -26,6 +26,7 @@ class Json {
   explicit operator bool() const { return node_ != nullptr; }
 
   [[nodiscard]] Json operator[](std::string_view key) const;
+  [[nodiscard]] bool is(JsonNode::Kind kind) const { return node_ != nullptr && node_->kind == kind; }
   [[nodiscard]] bool is_list() const { return is(JsonNode::Kind::list); }
   [[nodiscard]] bool is_object() const { return is(JsonNode::Kind::object); }
   [[nodiscard]] bool is_true() const { return is(JsonNode::Kind::truth); }
@@ -41,8 +42,6 @@ class Json {
   [[nodiscard]] std::vector<std::pair<std::string_view, Json>> members() const;
 
  private:
-  [[nodiscard]] bool is(JsonNode::Kind kind) const { return node_ != nullptr && node_->kind == kind; }
-
   const JsonNode* node_;
 };
 
@@ -61,4 +60,4 @@ class JsonDocument {
   std::vector<JsonNode> nodes_;
 };
 
-}  // namespace opvet::perf
+}  // namespace opvet

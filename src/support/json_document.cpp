@@ -1,5 +1,5 @@
 // The tree is built from RapidJSON's reader, since its own Document does not compile with Clang 19 and later.
-#include "formats/benchmarks/json.hpp"
+#include "support/json_document.hpp"
 
 #include <fmt/format.h>
 #include <rapidjson/encodedstream.h>
@@ -10,27 +10,27 @@
 #include <algorithm>
 #include <limits>
 
-#include "formats/benchmarks/units.hpp"
 #include "support/input_error.hpp"
+#include "support/text.hpp"
 
-namespace opvet::perf {
+namespace opvet {
 namespace {
 
 using Kind = JsonNode::Kind;
 
 constexpr std::size_t depth_limit = 100;
 
-/// Keys and numbers arrive through String too.
+/// Keys arrive through String too.
 class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> {
  public:
   Builder(std::vector<JsonNode>& nodes, std::string& texts) : nodes_(nodes), texts_(texts) {}
 
   // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): that is how RapidJSON finds them.
-  bool Default() { return add(Kind::other); }
-  bool Bool(bool value) { return add(value ? Kind::truth : Kind::other); }
-  bool String(const char* text, rapidjson::SizeType size, bool /*copy*/) {
-    texts_.append(text, size);
-    return add(Kind::other, std::string_view(texts_).substr(texts_.size() - size));
+  bool Null() { return add(Kind::null); }
+  bool Bool(bool value) { return add(value ? Kind::truth : Kind::untruth); }
+  bool String(const char* text, rapidjson::SizeType size, bool /*copy*/) { return add(Kind::string, keep(text, size)); }
+  bool RawNumber(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    return add(Kind::number, keep(text, size));
   }
   bool StartObject() { return open(Kind::object); }
   bool StartArray() { return open(Kind::list); }
@@ -39,6 +39,9 @@ class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> 
   // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
  private:
+  std::string_view keep(const char* text, std::size_t size) {
+    return std::string_view(texts_.append(text, size)).substr(texts_.size() - size);
+  }
   bool add(Kind kind, std::string_view text = {}) {
     nodes_.push_back({text, 1, kind});
     return true;
@@ -107,8 +110,7 @@ JsonDocument::JsonDocument(std::string_view bytes, const std::string& source) {
   if (result.Code() == kParseErrorTermination)
     throw InputError(source, fmt::format("nests deeper than {}", depth_limit));
   const auto line = std::ranges::count(bytes.substr(0, result.Offset()), '\n') + 1;
-  throw InputError(source,
-                   fmt::format("is not whole, valid JSON at line {}: {}", line, GetParseError_En(result.Code())));
+  throw InputError(source, fmt::format("is not valid JSON at line {}: {}", line, GetParseError_En(result.Code())));
 }
 
-}  // namespace opvet::perf
+}  // namespace opvet
