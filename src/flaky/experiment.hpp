@@ -14,11 +14,26 @@ namespace opvet::flaky {
 /// A position in `Traits::tests`.
 using Test = int;
 
-enum class Lever { order, second_run, heap, thread_count, cores, load, instruction_set, seed, hash_seed };
+enum class Lever {
+  order,
+  second_run,
+  heap,
+  thread_count,
+  cores,
+  load,
+  instruction_set,
+  seed,
+  hash_seed,
+  cuda_launches,
+  cuda_cache
+};
 
-inline constexpr std::array all_levers = {Lever::order,           Lever::second_run, Lever::heap,
-                                          Lever::thread_count,    Lever::cores,      Lever::load,
-                                          Lever::instruction_set, Lever::seed,       Lever::hash_seed};
+inline constexpr std::array all_levers = {
+    Lever::order,           Lever::second_run, Lever::heap,      Lever::thread_count,  Lever::cores,     Lever::load,
+    Lever::instruction_set, Lever::seed,       Lever::hash_seed, Lever::cuda_launches, Lever::cuda_cache};
+
+/// These exist only on a machine with a GPU. Their positions are among `Traits::threads`.
+[[nodiscard]] constexpr bool is_cuda(Lever lever) { return lever >= Lever::cuda_launches; }
 
 [[nodiscard]] constexpr bool moves_threads(Lever lever) {
   return lever == Lever::thread_count || lever == Lever::cores || lever == Lever::load;

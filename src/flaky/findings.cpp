@@ -25,7 +25,9 @@ LeverWords words_for(Lever lever) {
                                                                 {"load", "threads"},
                                                                 {"instruction set", "instruction-set"},
                                                                 {"random seed", "randomness"},
-                                                                {"hash seed", "hash-seed"}}};
+                                                                {"hash seed", "hash-seed"},
+                                                                {"CUDA launches", "threads"},
+                                                                {"CUDA memory cache", "uninitialized"}}};
   return words.at(static_cast<int>(lever));
 }
 
@@ -75,6 +77,10 @@ std::string headline(const Traits& traits, const Diagnosis& diagnosis) {
       return fmt::format("depends on random numbers that it does not seed; seed {} fails", *on.seed);
     case Lever::hash_seed:
       return fmt::format("depends on the order of hashes; PYTHONHASHSEED={} fails", *on.hash_seed);
+    case Lever::cuda_launches:
+      return "depends on whether CUDA launches block, as when two streams are not ordered";
+    case Lever::cuda_cache:
+      return "depends on PyTorch's cache of device memory, as when it reads what it never wrote";
     default:
       return fmt::format("its failure rate follows the {}", words_for(diagnosis.lever).name);
   }
@@ -173,6 +179,7 @@ void add_levers(const Lab& lab, const std::map<Lever, Tally>& tried, const std::
                 Details& details) {
   std::vector<std::string> tested, tested_rows, untested, untested_rows, unreached;
   for (const Lever lever : all_levers) {
+    if (is_cuda(lever) && std::ranges::count(lab.traits.threads, lever, &Setting::lever) == 0) continue;
     const std::string name = words_for(lever).name;
     const Tally runs = tried.contains(lever) ? tried.at(lever) : Tally();
     const std::string doubt = lab.runner.doubt(lever);

@@ -122,6 +122,8 @@ Report search_suite(const Options& options) {
   if (options.from) follow_report(reported, *options.from, runner, question);
 
   Report report = search_resumably(runner, std::move(question), options);
+  for (Finding& finding : report.findings) runner.sanitize(finding.subject, finding.notes, finding.details);
+  if (options.test && report.findings.empty()) runner.sanitize(*options.test, report.notes, report.details);
   if (options.from) compare_machines(reported.machine, report);
   if (!victim && !reported.unknown_failures.empty()) {
     report.notes.push_back({"not here", fmt::format("{}", fmt::join(reported.unknown_failures, "\n"))});

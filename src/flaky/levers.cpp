@@ -56,6 +56,9 @@ void Levers::add_threads() {
   }
   if (cpus_.size() > 1) threads_.push_back({{Lever::cores, "on 1 core"}, {}, {cpus_[0]}});
   threads_.push_back({{Lever::load, "under load"}});
+  if (machine_.gpus.empty()) return;
+  threads_.push_back({{Lever::cuda_launches, "with blocking CUDA launches"}, {{"CUDA_LAUNCH_BLOCKING", "1"}}});
+  threads_.push_back({{Lever::cuda_cache, "without PyTorch's CUDA cache"}, {{"PYTORCH_NO_CUDA_MEMORY_CACHING", "1"}}});
 }
 
 void Levers::add_caps(const std::vector<std::string>& command) {
@@ -220,6 +223,10 @@ std::string Levers::doubt(Lever lever) const {
       return unless(has_order, "a plain command has no seed to set");
     case Lever::hash_seed:
       return unless(framework_ == Framework::pytest || (!has_order && loads({"python"})), "it runs no Python");
+    case Lever::cuda_launches:
+      return unless(loads({"libcuda.so"}), "it does not load the CUDA driver");
+    case Lever::cuda_cache:
+      return unless(loads({"libcuda.so"}) && loads({"libc10_cuda"}), "it does not load PyTorch's CUDA allocator");
   }
   return "";
 }

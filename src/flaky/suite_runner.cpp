@@ -6,6 +6,7 @@
 #include <cmath>
 #include <thread>
 
+#include "flaky/sanitizer.hpp"
 #include "process/interrupt.hpp"
 #include "support/input_error.hpp"
 #include "support/parallel.hpp"
@@ -201,6 +202,12 @@ bool SuiteRunner::reproduces(const std::string& line) const {
   const bool is_refusal = suite_->framework() == Framework::pytest && result.ending == Ending::exited &&
                           result.code >= 2 && result.code <= 5;
   return !result.succeeded() && !is_refusal;
+}
+
+void SuiteRunner::sanitize(const std::string& test, std::vector<Note>& notes, Details& details) {
+  const bool has_gpu = std::ranges::any_of(traits_.threads, is_cuda, &Setting::lever);
+  if (!has_gpu || !levers_.doubt(Lever::cuda_launches).empty() || !find(test)) return;
+  add_sanitizer_leads(*suite_, test, [this] { return budget_ - elapsed(); }, notes, details);
 }
 
 std::string SuiteRunner::doubt(Lever lever) const {

@@ -5,6 +5,7 @@
 
 #include "flaky/levers.hpp"
 #include "flaky/time_limits.hpp"
+#include "opvet/report.hpp"
 
 namespace opvet::flaky {
 
@@ -30,6 +31,9 @@ class SuiteRunner final : public Runner {
 
   /// A test that was never seen to end, and was running when its time ran out; or empty.
   [[nodiscard]] std::string unfinished() const { return limits_.has_seen(unfinished_) ? "" : unfinished_; }
+
+  /// If the tests use a GPU, spends what is left of the budget on compute-sanitizer. See sanitizer.hpp.
+  void sanitize(const std::string& test, std::vector<Note>& notes, Details& details);
 
   [[nodiscard]] const Traits& traits() const override { return traits_; }
   std::vector<Observation> run(std::span<const Conditions> runs) override;
