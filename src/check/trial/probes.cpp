@@ -23,6 +23,7 @@ struct Change {
 
 std::vector<Change> changes_of(const Problem& problem, const Case& of) {
   std::vector<Change> changes;
+  changes.reserve(problem.inputs.size() + problem.axes.size() + 1);
   for (std::size_t i = 0; i < problem.inputs.size(); ++i) changes.push_back({problem.inputs[i].name, of, i});
   for (std::size_t i = 0; i < problem.axes.size(); ++i) {
     Case other = of;
