@@ -21,9 +21,9 @@ struct Draw {
   std::optional<long double> high;  ///< Exclusive.
   bool nonzero = false;
   Magnitudes magnitudes = Magnitudes::close;
-  bool special = false;  ///< This input gets the family's NaN or infinities.
-  bool far_out = false;  ///< Large values of one sign pass what a maximum may wrongly start from, such as -65504.
-  int halfway_bits = 0;  ///< Halfway values lie between numbers with so many mantissa bits; 0: integers.
+  bool special = false;            ///< This input gets the family's NaN or infinities.
+  bool far_out = false;            ///< Offsets, constants and large values of one sign are much larger still.
+  int halfway_bits = 0;            ///< Halfway values lie between numbers with so many mantissa bits; 0: integers.
   std::int64_t first_pattern = 0;  ///< For the family of all patterns: element i holds pattern
   int pattern_shift = 0;           ///< (first_pattern + i) >> pattern_shift, if the dtype is narrow enough.
 };

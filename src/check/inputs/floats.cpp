@@ -51,6 +51,7 @@ double halfway_near(double value, int bits) {
 /// Turns normal values into the family's.
 void shape_values(Values values, const Draw& draw, Dice& dice) {
   const double sign = dice.flip() ? 1 : -1;
+  // Past what a maximum may wrongly start from, such as -65504.
   const double reach = !draw.far_out ? 1 : float_format(draw.dtype).largest > 0x1p64 ? 0x1p14 : 0x1p7;
   switch (draw.family) {
     case positive:
@@ -68,7 +69,11 @@ void shape_values(Values values, const Draw& draw, Dice& dice) {
     case large_negative:
       return apply(values, [&](double z) { return -reach * (110 + std::abs(z) * 30); });
     case offset:
-      return apply(values, [&](double z) { return z + sign * 1000; });
+      if (!draw.far_out) return apply(values, [&](double z) { return z + sign * 1000; });
+      // In 16 bits these would all be one value, so a few are the next.
+      return apply(values, [&, next = 1 + float_format(draw.dtype).epsilon()](double z) {
+        return z + sign * 40000 * (z > 3 ? next : 1);
+      });
     case few:
       return apply(values, [](double z) { return static_cast<int>(std::clamp(z * 4, -5.5, 5.5)) * 0.5; });
     case halfway:
@@ -76,7 +81,7 @@ void shape_values(Values values, const Draw& draw, Dice& dice) {
     case binades:
       return fill_binades(values, draw, dice);
     case constant:
-      return std::fill(values.begin(), values.end(), sign * (0.1 + dice.uniform()));
+      return std::fill(values.begin(), values.end(), sign * (0.1 + dice.uniform()) * (draw.far_out ? 200 : 1));
     case ones:
       return std::fill(values.begin(), values.end(), 1.0);
     case zeros:

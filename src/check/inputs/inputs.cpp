@@ -141,7 +141,12 @@ class InputMaker {
   /// Fills in what only some families need.
   void refine(Draw& draw, std::size_t i) const {
     draw.special = !may_be_special_.empty() && may_be_special_[case_.variation % may_be_special_.size()] == i;
-    draw.far_out = case_.variation > 0 && tensors_.size() == 1;
+    draw.far_out = case_.variation > 0 && !tensors_.empty() && tensors_[0] == i;
+    // Of several inputs the first takes the other sign instead, which makes their products very negative.
+    if (draw.far_out && draw.family == Family::large_negative && tensors_.size() > 1) {
+      draw.family = Family::large_positive;
+      draw.far_out = false;
+    }
     if (!is_inexact(draw.dtype)) {
       if (tensors_.size() == 1) draw.magnitudes = Magnitudes::all;
     } else if (draw.family == Family::binades && options_.elementwise()) {

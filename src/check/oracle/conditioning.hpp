@@ -14,7 +14,7 @@ namespace opvet::vetting {
 /// rising cost, so that a kernel that is plainly right pays for few.
 class Conditioning {
  public:
-  enum Level { none, glance, study, last_word };
+  enum Level { none, glance, study, trial, appeal };
 
   explicit Conditioning(const Truth& truth);
 

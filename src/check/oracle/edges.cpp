@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "check/numbers.hpp"
 #include "check/oracle/nudge.hpp"
@@ -11,18 +12,20 @@ namespace {
 
 Direction direction_of(std::uint64_t draw) {
   constexpr std::array regular = {Direction::outward, Direction::inward, Direction::rising, Direction::falling};
-  return draw < regular.size() ? regular.at(draw) : Direction::random;
+  constexpr std::array irregular = {Direction::random, Direction::rows, Direction::random, Direction::columns,
+                                    Direction::rows};
+  return draw < regular.size() ? regular.at(draw) : irregular.at(draw % irregular.size());
 }
 
 }  // namespace
 
-void measure_extremes(const Truth& truth, std::span<Measured> outputs, double rounding) {
-  for (std::size_t output = 0; output < outputs.size(); ++output) {
+void measure_extremes(const Truth& truth, std::span<Measured> outputs, double rounding, int from, int until) {
+  for (std::size_t output = 0; from == 0 && output < outputs.size(); ++output) {
     outputs[output].least.assign(truth.values(output).begin(), truth.values(output).end());
     outputs[output].most = outputs[output].least;
   }
-  for (std::uint64_t draw = 0; draw < 20; ++draw) {
-    const Nudge nudge{rounding, direction_of(draw), 200 + draw, truth.assumed.any_tie};
+  for (std::uint64_t draw = from; std::cmp_less(draw, until); ++draw) {
+    const Nudge nudge{rounding, direction_of(draw), 200 + draw, truth.assumed.any_tie ? 0x1p-100 : 0};
     const std::optional<Results> results = truth.elsewhere(nudged(truth.problem, truth.inputs, nudge));
     for (std::size_t output = 0; results && output < outputs.size(); ++output) {
       Measured& measured = outputs[output];

@@ -10,7 +10,8 @@
 namespace opvet::vetting {
 
 /// The least and the most that each result becomes when the inputs move by the relative distance `rounding`.
-void measure_extremes(const Truth& truth, std::span<Measured> outputs, double rounding);
+/// The draws `from` to `until` widen what earlier ones found.
+void measure_extremes(const Truth& truth, std::span<Measured> outputs, double rounding, int from, int until);
 
 void find_ties(const Truth& truth, std::span<Measured> outputs);
 

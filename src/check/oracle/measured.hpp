@@ -33,6 +33,7 @@ struct Measured {
   std::vector<double> least;  ///< The extremes over inputs within rounding distance.
   std::vector<double> most;
   std::vector<std::uint8_t> flags;
+  double fan_in = HUGE_VAL;       ///< About how many input elements reach one result.
   bool cancels_an_input = false;  ///< With a dimension of size 1, one of the inputs has no effect at all.
 
   /// Signs drawn at random give a mean movement of 0.8 standard deviations.

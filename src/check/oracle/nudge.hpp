@@ -5,13 +5,14 @@
 namespace opvet::vetting {
 
 /// Which way each float moves. Ramps and the uniform directions break every tie both ways.
-enum class Direction { random, outward, inward, rising, falling };
+/// Rows and columns move at random, each as one, which is what rounding their dot products amounts to.
+enum class Direction { random, rows, columns, outward, inward, rising, falling };
 
 struct Nudge {
   double step;  ///< Relative to each value.
   Direction direction = Direction::random;
-  std::uint64_t draw = 0;    ///< Picks the random signs.
-  bool moves_zeros = false;  ///< Zeros move by a speck, as a relative step cannot move them.
+  std::uint64_t draw = 0;  ///< Picks the random signs.
+  double zero_size = 0;    ///< Zeros move as a value of this size would, as a relative step cannot move them.
 };
 
 /// The inputs with every float tensor widened and moved. Scalars stay.

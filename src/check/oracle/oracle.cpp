@@ -47,8 +47,11 @@ Judgement Oracle::judge(std::size_t output, const Tensor& actual, double negligi
   open = screen(referee, whole, is_fixed(truth.output(output).rule), negligible, judgement);
   const bool nudgeable =
       truth.problem.job.nudge_weights || std::ranges::any_of(truth.inputs.values, is_inexact, &Tensor::dtype);
-  for (const auto level : {Conditioning::none, Conditioning::glance, Conditioning::study, Conditioning::last_word}) {
-    if (open.empty()) break;
+  for (const auto level :
+       {Conditioning::none, Conditioning::glance, Conditioning::study, Conditioning::trial, Conditioning::appeal}) {
+    // A few roundings can all be exact by luck, but only for a few of the results.
+    const bool few = open.size() <= 16 + referee.want.size() / 8;
+    if (open.empty() || (level == Conditioning::appeal && (!few || elementwise_(output)))) break;
     const auto special = [&](std::size_t i) { return !std::isfinite(referee.got[i] - referee.want[i]); };
     const bool may_help = referee.derives() ? nudgeable || !whole : std::ranges::any_of(open, special);
     if (may_help) conditioning_.measure(level, referee.tolerance.rounding_distance());

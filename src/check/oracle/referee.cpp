@@ -24,6 +24,8 @@ Referee::Referee(const Truth& truth, std::size_t output, bool elementwise, const
       whole_(!is_inexact(actual.dtype())),
       derives_(!is_fixed(rule_) || (rule_.atol > 0.0 && is_scaled_up(truth.of.family))),
       largest_(float_format(actual.dtype()).largest) {
+  spreads_nan_ = !elementwise && !is_finite(truth.of.family) &&
+                 std::ranges::any_of(want, [](double value) { return std::isnan(value); });
   if (is_fixed(rule_) || whole_) rounded_ = as_wide(converted(result_, actual.dtype()));
 }
 
@@ -69,11 +71,23 @@ bool Referee::is_excused(std::size_t i) const {
   if (!derives_) return false;
   if (whole_ && matches_float32(i)) return true;
   const bool strict = has_exact_ties(truth_);
-  // Such as 0/0 in normalising a constant row: no answer is better than another.
-  if (!elementwise_ && measured_.has(i, Behaviour::jumps) && (!strict || !std::isfinite(want[i]))) return true;
+  // Such as 0/0 in normalising a constant row: no answer is better than another. But a number must stay one.
+  if (!elementwise_ && measured_.has(i, Behaviour::jumps) && (!std::isfinite(want[i]) || (finite && !strict))) {
+    return true;
+  }
   if (measured_.least.empty() || (strict && measured_.has(i, Behaviour::tie))) return false;
   if (std::isnan(got[i])) return measured_.has(i, Behaviour::singular);
-  const auto margin = [&](double end) { return whole_ || !std::isfinite(end) ? 0 : tolerance.basic(end); };
+  const double width = measured_.most[i] - measured_.least[i];
+  const bool mixed = !elementwise_ && !whole_;
+  const double smooth_width = 6 * tolerance.rounding_distance() * std::abs(want[i]);
+  // The other terms cover a well-conditioned result. This would only let it hide a narrow accumulator.
+  if (mixed && finite && width <= smooth_width && !measured_.has(i, Behaviour::jumps)) return false;
+  // Where rounding decides which of many terms wins, a few draws do not span all the outcomes.
+  const bool chaotic = mixed && !strict &&
+                       width > 16 * tolerance.rounding_distance() * std::max(std::abs(want[i]), measured_.typical_size);
+  const auto margin = [&](double end) {
+    return whole_ || !std::isfinite(end) ? 0 : tolerance.basic(end) + (chaotic ? width : 0);
+  };
   if (std::isinf(got[i])) return got[i] > 0 ? measured_.most[i] > largest_ : measured_.least[i] < -largest_;
   return measured_.least[i] != measured_.most[i] && got[i] >= measured_.least[i] - margin(measured_.least[i]) &&
          got[i] <= measured_.most[i] + margin(measured_.most[i]);
@@ -89,13 +103,15 @@ bool Referee::is_special_excused(std::size_t i) const {
   // Formulas that agree on numbers differ on infinity times zero.
   if (family == infinities && (std::isnan(want[i]) || (std::isnan(got[i]) && std::isfinite(want[i])))) return true;
   if (std::isnan(want[i]) && measured_.has(i, Behaviour::ignores_nan)) return true;
+  if (spreads_nan_ && std::isnan(got[i])) return true;
   if (measured_.in_float32.data() == nullptr) return false;
   const double narrow = static_cast<const double*>(measured_.in_float32.data())[i];
   if (std::isnan(want[i])) return std::isfinite(narrow) == std::isfinite(got[i]) && !std::isnan(narrow);
   // Overflow on the way to a moderate result from moderate inputs is a fault, even if the reference shares it.
   const bool extreme = !is_finite(family) || family == binades || family == patterns || !(std::abs(want[i]) < 0x1p64) ||
                        (want[i] != 0 && std::abs(want[i]) < 0x1p-64 && !elementwise_);
-  return extreme && !std::isfinite(narrow) && !std::isfinite(got[i]);
+  const bool undefined = std::isnan(narrow) && measured_.has(i, Behaviour::jumps);
+  return (extreme || undefined) && !std::isfinite(narrow) && !std::isfinite(got[i]);
 }
 
 }  // namespace opvet::vetting

@@ -44,6 +44,8 @@ class Referee {
   bool elementwise_;
   bool whole_;
   bool derives_;
+  /// A NaN that reaches some results may reach others: padding multiplies it by zero, and transforms mix it in.
+  bool spreads_nan_ = false;
   double largest_;
   Tensor rounded_;
 };

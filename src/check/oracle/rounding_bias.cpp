@@ -48,6 +48,7 @@ std::optional<std::string> rounding_bias(const Truth& truth, std::size_t output,
   std::array<int, bins> fractions{};
   Tally ties;  // Those whose even neighbour is the one nearer to zero.
   Tally other_ties;
+  int exact = 0;  // Results that even float64 did not have to round.
   for (std::size_t i = 0; i < got.size(); ++i) {
     const double size = std::abs(want[i]);
     if (!(size >= smallest && size < format.largest)) continue;
@@ -58,6 +59,7 @@ std::optional<std::string> rounding_bias(const Truth& truth, std::size_t output,
     if (fraction == 0) continue;
     if (fraction == 0.5) (below % 2 == 0 ? ties : other_ties).add(steps);
     by_sign.at(want[i] < 0 ? 1 : 0).add(steps);
+    exact += (detail::bit_cast<std::uint64_t>(size) & 0xF) == 0 ? 1 : 0;
     ++fractions.at(static_cast<std::size_t>(fraction * bins));
   }
 
@@ -76,6 +78,8 @@ std::optional<std::string> rounding_bias(const Truth& truth, std::size_t output,
       if (nearly_all(count, total)) return fmt::format("{} of {} inexact results are rounded {}", count, total, mode);
     }
   }
+  // With a constant such as 0.3, what is halfway in float64 is to one side with the kernel's rounded constant.
+  if (!nearly_all(exact, total)) return std::nullopt;
   if (!elementwise || ties.total < 32 || other_ties.total < 32 || truth.of.family == Family::few) return std::nullopt;
   const int halfway = ties.total + other_ties.total;
   if (ties.outward + other_ties.outward == halfway) {

@@ -9,6 +9,7 @@ namespace opvet::vetting {
 namespace {
 
 constexpr double float32_epsilon = 0x1p-23;
+constexpr double float16_epsilon = 0x1p-10;
 constexpr double bfloat16_epsilon = 0x1p-7;
 
 /// An upper estimate of the terms that are summed for one output element.
@@ -35,6 +36,9 @@ bool has_alike_terms(const Truth& truth) {
          family == Family::offset || family == Family::halfway || family == Family::tiny ||
          std::ranges::any_of(truth.of.layouts, broadcast) || std::ranges::any_of(truth.problem.inputs, listed);
 }
+
+/// The error of a sum in any order, in epsilons.
+double growth(double terms, bool alike) { return 4 + 2 * std::sqrt(terms) + (alike ? terms / 2 : 0); }
 
 /// The coarsest epsilon among the float tensors that go in, a model's weights included; 0 with none.
 double input_epsilon(const Truth& truth) {
@@ -75,9 +79,10 @@ DerivedTolerance::DerivedTolerance(const Truth& truth, std::size_t output, bool 
 
   terms_ = elementwise ? 1 : term_count(truth, truth.output(output));
   const bool narrow_sums = truth.assumed.accumulator_epsilon > float32_epsilon;
-  const double growth = 4 + 2 * std::sqrt(terms_) + (has_alike_terms(truth) || narrow_sums ? terms_ / 2 : 0);
-  accumulation_ = std::max(epsilon_, truth.assumed.accumulator_epsilon) * (elementwise ? 8 : growth);
-  size_share_ = elementwise ? 0.5 : 1;
+  alike_ = has_alike_terms(truth) || narrow_sums;
+  accumulation_ = std::max(epsilon_, truth.assumed.accumulator_epsilon) * (elementwise ? 8 : growth(terms_, alike_));
+  // Libraries do sum a few 16-bit values at a time, whose errors add up when they are alike.
+  size_share_ = elementwise ? 0.5 : alike_ && terms_ > 16 ? 4 : 1;
   mixes_ = !elementwise || std::ranges::any_of(truth.inputs.values, [](const Tensor& input) {
     return is_integer(input.dtype()) && !input.shape().empty();
   });
@@ -103,15 +108,31 @@ double DerivedTolerance::at(std::size_t i, double expected, const Measured& meas
   allowed += accumulation_ * (mixes_ ? std::max(sensitivity, measured.typical_sensitivity) : sensitivity);
   if (mixes_) allowed += 4 * epsilon_ * measured.typical_size;
   return allowed + intermediate_term(i, expected, measured) + noise_term(i, expected, measured) +
-         cancellation_term(i, measured) + residue_term(measured);
+         cancellation_term(i, measured) + residue_term(measured) + underflow_term(i, measured);
 }
 
 /// What rounding the terms of a formula to 16 bits does to its result.
 double DerivedTolerance::intermediate_term(std::size_t i, double expected, const Measured& measured) const {
   if (measured.draws == 0) return 0;
   if (!elementwise_) return intermediate_ * 3 * measured.sensitivity(i);
-  if (operands_ > 1 || truth_.assumed.intermediate_epsilon > 0) return intermediate_ * measured.peak[i];
+  if (is_chain()) return intermediate_ * std::max(measured.peak[i], std::abs(expected));
   return intermediate_ * 0.5 * std::max(measured.sensitivity(i) - std::abs(expected), 0.0);
+}
+
+bool DerivedTolerance::is_chain() const { return operands_ > 1 || truth_.assumed.intermediate_epsilon > 0; }
+
+/// A float16 intermediate that has become subnormal is off by half a step, which the inputs then multiply.
+double DerivedTolerance::underflow_term(std::size_t i, const Measured& measured) const {
+  if (intermediate_ != float16_epsilon || measured.least.empty()) return 0;
+  return 0x1p-25 * std::min(scale_at(i), 256.0);
+}
+
+double DerivedTolerance::scale_at(std::size_t i) const {
+  double scale = scales().of_whole_inputs;
+  for (const Tensor& input : scales().aligned_inputs) {
+    scale *= std::fmax(std::abs(static_cast<const double*>(input.data())[i]), 1.0);
+  }
+  return scale;
 }
 
 double DerivedTolerance::noise_term(std::size_t i, double expected, const Measured& measured) const {
@@ -121,16 +142,22 @@ double DerivedTolerance::noise_term(std::size_t i, double expected, const Measur
   // What the reference loses in float32, a kernel with 16-bit intermediates loses scaled up.
   const double scale = intermediate_ / float32_epsilon;
   // A backward pass reads rounded results.
-  if (gradient_ || (elementwise_ && truth_.assumed.intermediate_epsilon > 0)) return noise * (1 + scale);
-  if (elementwise_) return noise;
+  if (gradient_) return noise * (1 + scale);
+  if (elementwise_)
+    return noise + (is_chain() ? 2 * scale * std::max(own - 2 * epsilon_ * std::abs(expected), 0.0) : 0);
   // A function may hide weights that cannot be nudged.
   if (!truth_.problem.options.examples.empty() && !truth_.problem.job.nudge_weights) {
     return noise + std::min(noise * scale, 8 * intermediate_ * measured.typical_size);
   }
-  // The limit keeps the noise of a long sum from excusing a narrow accumulator. Noise far above that of a sum comes
-  // from cancellation, as in the logarithm of a sum near 1.
-  const bool cancels = own > accumulation_ * std::abs(expected) / 4;
-  return noise + std::min(4 * own * scale, intermediate_ * std::max(measured.typical_size, cancels ? 1.0 : 0.0));
+  // Noise far above that of a sum comes from cancellation, as after rounding a mean, or a sum whose logarithm is taken.
+  // Other noise counts up to a limit only, or that of a long sum would excuse a narrow accumulator.
+  const double terms = std::min(terms_, measured.fan_in);
+  const bool cancels = own > epsilon_ * growth(terms, alike_) * std::abs(expected) / 3;
+  const double limit =
+      (terms <= 64 || truth_.assumed.intermediate_epsilon > 0 ? 3 : 0.5) * intermediate_ * measured.typical_size;
+  // In 16 bits, terms that are alike become equal, and so do their errors.
+  if (cancels) return noise + 2 * own * scale * (alike_ ? std::clamp(std::sqrt(terms), 1.0, 32.0) : 1);
+  return noise + std::min(2 * own * scale, limit);
 }
 
 /// With no spread to divide by, a normalisation multiplies by 1 / sqrt(eps), which is about a thousand at most.
@@ -161,13 +188,10 @@ const DerivedTolerance::Scales& DerivedTolerance::scales() const {
 double DerivedTolerance::cancellation_term(std::size_t i, const Measured& measured) const {
   if (measured.mirrored.data() == nullptr) return 0;
   const auto& [of_whole_inputs, aligned_inputs] = scales();
-  double scale = terms_ * of_whole_inputs;
+  const double scale = terms_ * scale_at(i);
   double largest = aligned_inputs.empty() ? scale : 0;
-  for (const Tensor& input : aligned_inputs) {
-    const double size = std::abs(static_cast<const double*>(input.data())[i]);
-    scale *= std::max(size, 1.0);
-    largest = std::max(largest, size);
-  }
+  for (const Tensor& input : aligned_inputs)
+    largest = std::max(largest, std::abs(static_cast<const double*>(input.data())[i]));
   const double mirrored = std::abs(static_cast<const double*>(measured.mirrored.data())[i]);
   if (largest < 1 || !(mirrored <= 2 * scale)) return 0;
   // Far out, such functions have reached their limit exactly.

@@ -37,6 +37,12 @@ class DerivedTolerance {
   };
 
   [[nodiscard]] const Scales& scales() const;
+  [[nodiscard]] double scale_at(std::size_t i) const;
+
+  /// Whether an elementwise kernel may be a chain of operations, each rounded. One function of one input is not.
+  [[nodiscard]] bool is_chain() const;
+
+  [[nodiscard]] double underflow_term(std::size_t i, const Measured& measured) const;
   [[nodiscard]] double intermediate_term(std::size_t i, double expected, const Measured& measured) const;
   [[nodiscard]] double noise_term(std::size_t i, double expected, const Measured& measured) const;
   [[nodiscard]] double residue_term(const Measured& measured) const;
@@ -48,6 +54,7 @@ class DerivedTolerance {
   bool elementwise_;
   bool whole_;
   bool gradient_;
+  bool alike_ = false;  ///< The rounding errors of a sum add up, instead of cancelling.
   bool mixes_ = false;  ///< Errors spread between elements, or come from inputs that cannot be nudged.
   double output_epsilon_ = 0;
   double smallest_normal_ = 0;

@@ -62,17 +62,20 @@ class Planner {
       wish.sizes[dimension] = size;
       wish.costly = true;
       if (size >= huge_size) std::ranges::replace_if(wish.sizes, [](std::int64_t other) { return other < 4; }, 1);
-      list_.add(wish, {.family = size > 1 ? dice_.pick(std::array{normal, normal, positive, negative}) : normal},
-                dimension);
+      const Family family = size > 1 ? dice_.pick(std::array{normal, normal, positive, negative}) : normal;
+      list_.add(wish, {.family = size >= huge_size ? normal : family}, dimension);
+      // A long sum of one sign shows a narrow accumulator best.
+      if (size >= huge_size && size_of(problem_.builds[build_].dtype) <= 2)
+        list_.add(wish, {.family = positive}, dimension);
     }
     list_.add(spread(1, 1), {});
   }
 
   void add_family(Family family) {
-    // NaN goes into each input in turn. Large values of one sign come in two sizes.
+    // NaN goes into each input in turn. Large values of one sign come in two forms.
     const auto inputs = std::ranges::count(problem_.inputs, false, &Input::scalar);
-    const bool two_sizes = inputs == 1 && (family == large_positive || family == large_negative);
-    const std::uint32_t variations = two_sizes ? 2 : is_finite(family) ? 1 : std::min<std::ptrdiff_t>(inputs, 4);
+    const bool two_forms = family == large_negative || (inputs == 1 && family == large_positive);
+    const std::uint32_t variations = two_forms ? 2 : is_finite(family) ? 1 : std::min<std::ptrdiff_t>(inputs, 4);
     const auto add_each = [&](const Wish& wish) {
       for (std::uint32_t i = 0; i < variations; ++i) list_.add(wish, {.family = family, .variation = i});
     };
@@ -92,6 +95,12 @@ class Planner {
       if (family == infinities) continue;
       const auto variation = static_cast<std::uint32_t>(is_finite(family) ? 0 : dice_.below(4));
       list_.add(along(dimension, long_rows ? 8193 : 1025), {.family = family, .variation = variation});
+      if (family != offset && family != constant) continue;
+      // Even 16-bit values then make a float32 sum of squares lose their spread.
+      Wish rows = rank_ == 2 ? spread(12, 16) : spread(2, 3);
+      rows.sizes[dimension] = 1025;
+      rows.focus = dimension;
+      list_.add(rows, {.family = family, .variation = 1});
     }
   }
 
@@ -149,6 +158,12 @@ class Planner {
       for (const std::vector<Layout>& choices : possible) {
         const bool alike = std::ranges::count(choices, shared) > 0;
         layouts.push_back(i < 4 ? (alike ? shared : Layout()) : choices.empty() ? Layout() : dice_.pick(choices));
+      }
+      add_with(rank_ > 3 ? spread(2, 6) : spread(4, 20), layouts);
+      if (i >= 4) continue;
+      // A kernel may decline such outputs, and still have a path for such inputs.
+      for (std::size_t operand = 0; operand < layouts.size(); ++operand) {
+        if (operand >= problem_.inputs.size() || problem_.is_overwritten(operand)) layouts[operand] = {};
       }
       add_with(rank_ > 3 ? spread(2, 6) : spread(4, 20), layouts);
     }
