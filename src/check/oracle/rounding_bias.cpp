@@ -32,12 +32,21 @@ struct Tally {
 /// Kernels that compute in a wider type land on the other side of a neighbour now and then.
 bool nearly_all(int count, int total) { return count >= 0.97 * total; }
 
+/// Results that are close to each other can share one honest error, such as that of a rounded sum.
+bool has_varied_results(const Case& of) {
+  using enum Family;
+  constexpr std::array varied = {normal, wide, large, halfway, binades, patterns, examples};
+  return std::ranges::count(varied, of.family) > 0 &&
+         std::ranges::count(of.layouts, Layout::broadcast, &Layout::kind) == 0;
+}
+
 }  // namespace
 
 std::optional<std::string> rounding_bias(const Truth& truth, std::size_t output, const Tensor& actual,
                                          bool elementwise) {
   const std::span<const double> want = truth.values(output);
   if (!is_float(actual.dtype()) || actual.dtype() == DType::float64 || want.size() < 64) return std::nullopt;
+  if (!has_varied_results(truth.of)) return std::nullopt;
   std::vector<double> got(std::min(want.size(), sample_size));
   to_double(actual.data(), actual.dtype(), got.size(), got.data());
   const FloatFormat format = float_format(actual.dtype());
@@ -80,7 +89,7 @@ std::optional<std::string> rounding_bias(const Truth& truth, std::size_t output,
   }
   // With a constant such as 0.3, what is halfway in float64 is to one side with the kernel's rounded constant.
   if (!nearly_all(exact, total)) return std::nullopt;
-  if (!elementwise || ties.total < 32 || other_ties.total < 32 || truth.of.family == Family::few) return std::nullopt;
+  if (!elementwise || ties.total < 32 || other_ties.total < 32) return std::nullopt;
   const int halfway = ties.total + other_ties.total;
   if (ties.outward + other_ties.outward == halfway) {
     return fmt::format("all {} halfway results are rounded away from zero, not to even", halfway);

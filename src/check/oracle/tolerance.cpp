@@ -116,7 +116,8 @@ double DerivedTolerance::intermediate_term(std::size_t i, double expected, const
   if (measured.draws == 0) return 0;
   if (!elementwise_) return intermediate_ * 3 * measured.sensitivity(i);
   if (is_chain()) return intermediate_ * std::max(measured.peak[i], std::abs(expected));
-  return intermediate_ * 0.5 * std::max(measured.sensitivity(i) - std::abs(expected), 0.0);
+  // The argument may be rounded twice: a constant, and the product with it.
+  return intermediate_ * std::max(measured.peak[i] - std::abs(expected), 0.0);
 }
 
 bool DerivedTolerance::is_chain() const { return operands_ > 1 || truth_.assumed.intermediate_epsilon > 0; }
