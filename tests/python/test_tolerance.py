@@ -93,4 +93,7 @@ def test_a_rounded_constant_is_no_wrong_rounding_mode():
 
 
 def test_a_function_that_swings_fast_still_has_a_slope():
-    assert opvet.check(np.sinc, np.sinc, "x: n -> n", dtypes=["float16"], args={"x": (0, 20000)}).passed
+    def reference(x):
+        return np.sin(x.astype(np.float64) * 3)
+
+    assert opvet.check(lambda x: np.sin(x * 3), reference, "x: n -> n", args={"x": (2e4, 6e4)}).passed
