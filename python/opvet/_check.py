@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _callables, _core
+from . import _callables, _core, _cuda
 from ._arrays import dtype_name, is_torch
 from ._autograd import with_gradients
 from ._callables import Function, Misuse, Parameters, Reader
@@ -79,6 +79,8 @@ def check(
     call = None if examples is None else Examples.of(examples)
     given = call.inputs if call else []
     framework = _framework(framework or ("torch" if device == "cuda" else None), given, reference, grad=grad, out=out)
+    if (device, framework) == ("cuda", "torch"):
+        _cuda.torch_with_device()
     param_values, variant_values = _axes(params), _axes(variants)
     shared, kernels_own = Parameters(param_values), Parameters(param_values, variant_values)
     with _conditions(framework):

@@ -20,7 +20,8 @@ def current_stream(device: int | None = None) -> int:
     return torch.cuda.current_stream(device).cuda_stream if torch and torch.cuda.is_initialized() else 0
 
 
-def _torch_with_device() -> tuple[Any, Any]:
+def torch_with_device() -> tuple[Any, Any]:
+    """PyTorch and its current GPU. Raises ValueError if either is missing."""
     if importlib.util.find_spec("torch") is None:
         raise ValueError('device="cuda" needs PyTorch, which is not installed')
     import torch
@@ -69,7 +70,7 @@ def export_pair(actual: Any, expected: Any) -> tuple[Any, Any, int] | None:
 
 
 def random_tensor(shape: list[int], dtype: str, seed: int, low: float | None, high: float | None) -> Any:
-    torch, device = _torch_with_device()
+    torch, device = torch_with_device()
     like = _core.make_tensor([0], dtype, seed, low, high, True)
     tensor = torch.empty(shape, dtype=like.dtype, device=device)
     _core.fill_on_device(_export(tensor, 0), current_stream(), seed, low, high)
@@ -97,7 +98,7 @@ class OnDevice:
     """Calls one of a check's functions with PyTorch tensors over the engine's device memory."""
 
     def __init__(self, function: Function) -> None:
-        self._torch, self._device = _torch_with_device()
+        self._torch, self._device = torch_with_device()
         self._function = function
         self._result_sizes: list[int] = []
 

@@ -56,7 +56,7 @@ class Device:
 @pytest.fixture
 def device(build, monkeypatch):
     device = Device(build)
-    monkeypatch.setattr(_cuda, "_torch_with_device", lambda: (device.torch(), "cpu"))
+    monkeypatch.setattr(_cuda, "torch_with_device", lambda: (device.torch(), "cpu"))
     yield device
     device.library.host_backend_stop(device.handle)
 
@@ -138,7 +138,7 @@ def test_lazy_views_of_pytorch_are_read_in_place(device, monkeypatch):
 
 def test_random_bytes_are_the_hosts(device, monkeypatch):
     fake = SimpleNamespace(empty=lambda shape, dtype, **_: device.copy_of(torch.empty(shape, dtype=dtype)))
-    monkeypatch.setattr(_cuda, "_torch_with_device", lambda: (fake, None))
+    monkeypatch.setattr(_cuda, "torch_with_device", lambda: (fake, None))
     options = dict(seed=7, low=-3, framework="torch")
     assert torch.equal(
         opvet.make_tensor(999, "bf16", device="cuda", **options), opvet.make_tensor(999, "bf16", **options)

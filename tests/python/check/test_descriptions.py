@@ -339,3 +339,8 @@ def test_an_interrupt_ends_the_check():
 
     with pytest.raises(KeyboardInterrupt):
         opvet.check(kernel, double, "n -> n")
+
+
+def test_cuda_without_pytorch_is_refused():
+    with pytest.raises(ValueError, match="needs PyTorch"):
+        opvet.check(np.negative, np.negative, "n -> n", device="cuda")
