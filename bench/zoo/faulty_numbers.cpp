@@ -139,7 +139,7 @@ void halve(In<std::int32_t> x, Out<std::int32_t> y) {
 
 template <class Through>
 void copy(In<std::int64_t> x, Out<std::int64_t> y) {
-  for (Size i = 0; i < y.size(); ++i) y(i) = static_cast<std::int64_t>(static_cast<Through>(x(i) / 2));
+  for (Size i = 0; i < y.size(); ++i) y(i) = static_cast<std::int64_t>(static_cast<Through>(x(i) >> 1));
 }
 
 }  // namespace

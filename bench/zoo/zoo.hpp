@@ -35,21 +35,21 @@ struct Specimen {
 
 /// The reference works in double alone, so the tolerance learns nothing from its rounding in float.
 template <class Kernel, class Reference>
-Specimen faulty(Fault fault, std::string name, Kernel& kernel, Reference& reference, std::string signature,
+Specimen faulty(Fault fault, std::string name, Kernel& kernel, Reference& reference, const char* signature,
                 opvet::CheckOptions options = {}) {
   options.name = name;
   return {std::move(name),
           std::move(fault),
           {.stages = {{.kernels = {opvet::detail::adapt<float>(kernel)}}},
            .reference = opvet::detail::adapt<double>(reference),
-           .signature = std::move(signature),
+           .signature = signature,
            .options = std::move(options)}};
 }
 
 template <class Kernel, class Reference>
-Specimen honest(std::string name, Kernel& kernel, Reference& reference, std::string signature,
+Specimen honest(std::string name, Kernel& kernel, Reference& reference, const char* signature,
                 opvet::CheckOptions options = {}) {
-  return faulty({}, std::move(name), kernel, reference, std::move(signature), std::move(options));
+  return faulty({}, std::move(name), kernel, reference, signature, std::move(options));
 }
 
 /// A kernel or reference that applies `Function` to each element, in `Work` arithmetic.
