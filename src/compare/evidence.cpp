@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compare/block.hpp"
 #include "tensor/draw.hpp"
 #include "tensor/float_format.hpp"
 
@@ -10,11 +11,6 @@ namespace opvet {
 namespace {
 
 constexpr std::int64_t spread_probes = 512;
-
-Complex value_at(const TensorView& view, std::int64_t index) {
-  const Number number = number_at(view, index);
-  return {number.real + number.rest, number.imaginary};
-}
 
 double distance(Complex a, Complex b) { return a.imag() == b.imag() ? std::abs(a.real() - b.real()) : std::abs(a - b); }
 
@@ -31,8 +27,20 @@ double median_error(std::span<const Probe> probes) {
 
 }  // namespace
 
+ElementReader::ElementReader(const TensorView& view)
+    : view_(view),
+      width_(static_cast<std::int64_t>(size_of(view.dtype))),
+      in_place_(view.encoding.is_plain() && view.is_contiguous() &&
+                reinterpret_cast<std::uintptr_t>(view.data) % size_of(view.dtype) == 0) {}
+
+Complex ElementReader::at(std::int64_t index) const {
+  const Number number = in_place_ ? read_number(static_cast<const std::byte*>(view_.data) + index * width_, view_.dtype)
+                                  : number_at(view_, index);
+  return {number.real + number.rest, number.imaginary};
+}
+
 Evidence::Evidence(const TensorView& actual, const TensorView& expected, const Survey& found, Tolerance noise)
-    : actual(actual), expected(expected), found(found) {
+    : actual(actual), expected(expected), found(found), actual_reader_(actual), expected_reader_(expected) {
   const auto probe = [&](std::int64_t index) { probes_.push_back({index, actual_at(index), expected_at(index)}); };
   for (const Offender& offender : found.worst) probe(offender.index);
   for (const std::int64_t index : found.where.sample()) {
@@ -49,9 +57,6 @@ Evidence::Evidence(const TensorView& actual, const TensorView& expected, const S
 }
 
 double Evidence::noise_at(Complex value) const { return noise_.atol + noise_.rtol * distance(value, 0); }
-
-Complex Evidence::actual_at(std::int64_t index) const { return value_at(actual, index); }
-Complex Evidence::expected_at(std::int64_t index) const { return value_at(expected, index); }
 
 bool Evidence::matches(Complex value, Complex predicted) const {
   const double error = distance(value, predicted);

@@ -27,6 +27,19 @@ struct Probe {
   Complex expected;
 };
 
+/// Reads single elements by their row-major index. The searches do little else, so the usual layout is read in place.
+class ElementReader {
+ public:
+  explicit ElementReader(const TensorView& view);
+
+  [[nodiscard]] Complex at(std::int64_t index) const;
+
+ private:
+  const TensorView& view_;
+  std::int64_t width_;
+  bool in_place_;
+};
+
 class Evidence {
  public:
   /// The value that a guess expects at a probe, or none if it has no opinion there.
@@ -44,8 +57,8 @@ class Evidence {
   /// A sample of all elements.
   [[nodiscard]] std::span<const Probe> anywhere() const { return std::span(probes_).subspan(wrong_count_); }
 
-  [[nodiscard]] Complex actual_at(std::int64_t index) const;
-  [[nodiscard]] Complex expected_at(std::int64_t index) const;
+  [[nodiscard]] Complex actual_at(std::int64_t index) const { return actual_reader_.at(index); }
+  [[nodiscard]] Complex expected_at(std::int64_t index) const { return expected_reader_.at(index); }
   [[nodiscard]] bool matches(Complex value, Complex predicted) const;
 
   /// The share of the error that a guess leaves unexplained. None unless it is small, every probe matches, the guess
@@ -55,6 +68,8 @@ class Evidence {
  private:
   [[nodiscard]] double noise_at(Complex value) const;
 
+  ElementReader actual_reader_;
+  ElementReader expected_reader_;
   std::vector<Probe> probes_;
   std::size_t wrong_count_;
   Tolerance noise_;  ///< The caller's, and the dtypes' rounding.

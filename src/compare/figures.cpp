@@ -161,8 +161,10 @@ void paint(HeatMap& map, std::span<const Measured> measured, std::span<const std
 
 /// Adds to each bin its part of `total`, going by those of the sample that are wrong, or by the others.
 void spread(std::vector<Histogram::Bin>& bins, std::span<const Measured> sample, bool wrong, std::int64_t total) {
-  std::array<double, Bins::count> seen{};
-  for (const Measured& element : sample) seen[element.bin] += element.is_wrong() == wrong ? 1 : 0;
+  std::array<int, Bins::count> seen{};
+  for (const Measured& element : sample) {
+    if (element.is_wrong() == wrong) ++seen[element.bin];
+  }
   const double all = std::max(std::accumulate(seen.begin(), seen.end(), 0.0), 1.0);
   for (std::size_t bin = 0; bin < seen.size(); ++bin) {
     Counts& counts = bins[bin].counts;

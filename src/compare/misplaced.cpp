@@ -96,8 +96,20 @@ struct Line {
 
 /// What comes in at the edge is ignored, so a roll, a fill with zeros and a read past the end all count.
 std::optional<std::int64_t> shift_along(const Evidence& evidence, Line line) {
+  // Nearly every shift is ruled out by one element: whichever of these two has its source on the line.
+  const auto place = [&](const Probe& probe) { return line.position(probe.index); };
+  const std::span<const Probe> sample = evidence.wrong().first(std::min<std::size_t>(evidence.wrong().size(), 16));
+  if (sample.empty()) return std::nullopt;
+  const auto [first, last] = std::ranges::minmax(sample, {}, place);
+  const std::int64_t room_before = place(last);
+  const std::int64_t room_after = line.length - 1 - place(first);
   for (std::int64_t size = 1; size <= std::min(line.length / 2, longest_shift); ++size) {
     for (const std::int64_t shift : {size, -size}) {
+      const Probe& witness = shift > 0 ? last : first;
+      if (size <= (shift > 0 ? room_before : room_after) &&
+          !evidence.matches(witness.actual, evidence.expected_at(witness.index - shift * line.step))) {
+        continue;
+      }
       const auto source = [&](std::int64_t index) { return line.moved(index, -shift); };
       const auto destination = [&](std::int64_t index) { return line.moved(index, shift); };
       if (fits_move(evidence, source, destination)) return shift;

@@ -20,7 +20,7 @@ std::int64_t divide(std::int64_t number, double inverse) {
 }
 
 /// Multiples of the golden ratio, whose smallest values are spread evenly over any range of indices.
-std::uint64_t lot(std::int64_t index) { return static_cast<std::uint64_t>(index) * 0x9E3779B97F4A7C15; }
+constexpr auto lot = [](std::int64_t index) { return static_cast<std::uint64_t>(index) * 0x9E3779B97F4A7C15; };
 
 }  // namespace
 
@@ -114,8 +114,11 @@ void Whereabouts::merge(const Whereabouts& other) {
 
 std::vector<std::int64_t> Whereabouts::sample() const {
   std::vector<std::int64_t> indices = sample_;
+  if (indices.size() > sample_size) {
+    std::ranges::nth_element(indices, indices.begin() + sample_size, {}, lot);
+    indices.resize(sample_size);
+  }
   std::ranges::sort(indices, {}, lot);
-  indices.resize(std::min(indices.size(), sample_size));
   return indices;
 }
 
