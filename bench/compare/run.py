@@ -30,20 +30,19 @@ Work = Callable[[], object]
 
 def timer(work: Work) -> Callable[[], float]:
     """Warms up, and returns a function that gives the seconds a call in a batch of about a millisecond."""
-    work()
-    batch = max(1, int(1e-3 / timeit.timeit(work, number=1)))
+    first = timeit.timeit(work, number=1)
+    batch = 1 if first > 0.1 else max(1, int(1e-3 / timeit.timeit(work, number=1)))
     return lambda: timeit.timeit(work, number=batch) / batch
 
 
-def medians(ours: Work, peer: Work, budget: float = 0.5) -> tuple[float, float]:
-    """Both are timed in turns, so that they meet the same noise."""
-    timers = timer(ours), timer(peer)
+def medians(*works: Work, budget: float = 0.5) -> list[float]:
+    """They are timed in turns, so that they meet the same noise."""
+    timers = [timer(work) for work in works]
     deadline = time.perf_counter() + budget
     turns: list[list[float]] = []
     while len(turns) < 3 or time.perf_counter() < deadline:
         turns.append([measure() for measure in timers])
-    own, other = map(statistics.median, zip(*turns, strict=True))
-    return own, other
+    return [statistics.median(times) for times in zip(*turns, strict=True)]
 
 
 def row(label: str, ours: Work, peers: list[tuple[str, Work, float]]) -> None:
