@@ -32,20 +32,6 @@ def packages():
     return {row[1]: row[2] for row in rows if row[:1] == ["build"]}
 
 
-def boost_headers():
-    """All of Boost is far too large, so this takes what the project's own includes reach under any compiler."""
-    named = re.compile(rb"[<\"](boost/[\w/]+\.[hi]pp)[>\"]")
-    waiting = list(ROOT.glob("src/**/*.[ch]pp"))
-    found = set()
-    while waiting:
-        for name in named.findall(waiting.pop().read_bytes()):
-            header = INCLUDE / name.decode()
-            if header not in found and header.is_file():
-                found.add(header)
-                waiting.append(header)
-    return found
-
-
 def needed_libraries(binary):
     paths = map(Path, re.findall(r"=> (/\S+)", output("ldd", binary)))
     return {path for path in paths if not SYSTEM_LIBRARY.match(path.name)}
@@ -53,7 +39,8 @@ def needed_libraries(binary):
 
 def contents():
     """Each name in the kit, and the file that it comes from."""
-    files = boost_headers().union(*map(installed, packages()))
+    # Debian's Boost package holds no header itself.
+    files = {path for path in INCLUDE.glob("boost/**/*") if path.is_file()}.union(*map(installed, packages()))
     kit = {f"include/{path.relative_to(INCLUDE)}": path for path in files if path.is_relative_to(INCLUDE)}
     for library in (path for path in files if path.suffix == ".so"):
         soname = re.search(r"SONAME +(\S+)", output("objdump", "-p", library))[1]
