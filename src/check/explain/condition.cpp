@@ -143,7 +143,8 @@ Records passing_cases(const Problem& problem, const std::vector<Record>& records
 
 }  // namespace
 
-Condition find_condition(const Problem& problem, const std::vector<Record>& records, const Group& group) {
+Condition find_condition(const Problem& problem, const std::vector<Record>& records, const Group& group,
+                         const Record& smallest) {
   Records failing = group.cases;
   for (const Record* symptom : group.symptoms) {
     if (std::ranges::count(failing, symptom) == 0) failing.push_back(symptom);
@@ -155,11 +156,13 @@ Condition find_condition(const Problem& problem, const std::vector<Record>& reco
   for (const Record* record : failing) points.insert(record->what.point);
   const auto evidence = static_cast<double>(problem.dimensions.empty() ? failing.size() : points.size());
 
+  Records witnesses = failing;
+  witnesses.push_back(&smallest);
   std::vector<std::string> chosen;
   while (chosen.size() < 3 && !passing.empty()) {
     std::optional<Term> best;
     double best_gain = 0;
-    for (Term& term : Proposer(problem, failing, passing).terms()) {
+    for (Term& term : Proposer(problem, witnesses, passing).terms()) {
       const auto excluded =
           static_cast<double>(std::ranges::count_if(passing, [&](const Record* r) { return !term.holds(*r); }));
       const double meeting = 1 - excluded / static_cast<double>(passing.size() + failing.size());

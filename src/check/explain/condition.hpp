@@ -14,6 +14,8 @@ struct Condition {
   int others = 0;
 };
 
-[[nodiscard]] Condition find_condition(const Problem& problem, const std::vector<Record>& records, const Group& group);
+/// The condition also holds for the shrunk case, which is not counted.
+[[nodiscard]] Condition find_condition(const Problem& problem, const std::vector<Record>& records, const Group& group,
+                                       const Record& smallest);
 
 }  // namespace opvet::vetting

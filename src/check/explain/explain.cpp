@@ -90,7 +90,7 @@ Report explain(Workbench& bench, const Sweep& sweep, bool replayed) {
     const Record smallest = shrink(bench, group, shrinking);
     Finding finding = *smallest.outcome.fault(group.fault);
     add_case(problem, smallest.what, group.cases.front()->what, finding);
-    if (!replayed) add_condition(find_condition(problem, sweep.records, group), finding);
+    if (!replayed) add_condition(find_condition(problem, sweep.records, group, smallest), finding);
     if (report.findings.empty()) save_case(problem, smallest, finding);
     report.findings.push_back(std::move(finding));
   }
