@@ -69,9 +69,12 @@ std::optional<Finding> lack_of_cases(std::span<const Record> records) {
   const auto& commonest =
       std::ranges::max_element(by_reason, {}, [](const auto& entry) { return entry.second.size(); })->second;
   require(judged > 0 || !commonest.front()->misfit, "{}", commonest.front()->reason);
+  const char* const remedy =
+      judged == 0 ? "let the reference take float64; one written with PyTorch needs framework=\"torch\""
+                  : "rule such cases out with `sizes`, `where` or `args`, or let the reference take float64";
   return weak(fmt::format("{} of {} were skipped; in {} of them {}", skipped, count_of(judged + skipped, "case"),
                           commonest.size(), commonest.front()->reason),
-              {{"to mend", "rule such cases out with `sizes`, `where` or `args`, or let the reference take float64"}});
+              {{"to mend", remedy}});
 }
 
 void run_plan(Workbench& bench, std::size_t build, Sweep& sweep, Progress& progress) {

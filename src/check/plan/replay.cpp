@@ -112,9 +112,10 @@ std::optional<Case> decode_case(const Problem& problem, std::string_view token) 
 std::string replay_line(const Problem& problem, const Case& of) {
   static const std::string own_command = own_command_line();
   const std::scoped_lock lock(command_mutex);
-  return fmt::format("OPVET_CASE={} {}{}", encode_case(problem, of),
-                     given_command.empty() ? own_command : given_command,
-                     given_argument.empty() ? "" : " " + shell_quote(given_argument));
+  const std::string& command = given_command.empty() ? own_command : given_command;
+  const std::string argument = given_argument.empty() ? "" : " " + shell_quote(given_argument);
+  return fmt::format("OPVET_CASE={} {}{}", encode_case(problem, of), command,
+                     command.ends_with(argument) ? "" : argument);
 }
 
 void set_replay_command(std::string command) {

@@ -91,6 +91,16 @@ void hand_on(Fatal& fatal, siginfo_t* info, void* context) {
   fatal.handing_on = false;
 }
 
+/// On x86-64, an aligned vector move that gets an unaligned address is a general protection fault, not a page fault.
+std::string_view likely_cause(int number, const siginfo_t& info) {
+  const bool misaligned =
+      (number == SIGSEGV && info.si_code == SI_KERNEL) || (number == SIGBUS && info.si_code == BUS_ADRALN);
+  return misaligned ? "  likely  an aligned load or store, such as _mm256_load_ps, on an unaligned address; else a "
+                      "wild pointer.\n"
+                      "          Use the unaligned form, or assume \"aligned:BYTES\"\n"
+                    : "";
+}
+
 void on_signal(int number, siginfo_t* info, void* context) {
   const int saved_errno = errno;
   const bool protection = number == SIGSEGV && info->si_code == SEGV_ACCERR;
@@ -100,6 +110,7 @@ void on_signal(int number, siginfo_t* info, void* context) {
       if (const std::size_t length = words.length.exchange(0)) {
         sound_alarm(fatal.headline);
         sound_alarm({words.text.data(), length});
+        sound_alarm(likely_cause(number, *info));
       }
     }
     hand_on(fatal, info, context);

@@ -9,16 +9,6 @@
 
 namespace opvet::vetting {
 
-namespace {
-
-/// An aligned load faults in a way that cannot be survived, so no finding will ever suggest the declaration.
-std::string_view hint_for(const Problem& problem, const Case& of) {
-  if (of.has_plain_layout() || problem.assumed.alignment > 1) return "";
-  return "  if the kernel needs aligned or contiguous operands, assume \"aligned:64\" or \"contiguous\"\n";
-}
-
-}  // namespace
-
 const Finding* Outcome::fault(const Finding& like) const {
   const auto found = std::ranges::find_if(
       faults, [&](const Finding& fault) { return fault.kind == like.kind && fault.subject == like.subject; });
@@ -53,10 +43,9 @@ Outcome Workbench::run(const Case& of, const TrialOptions& options) {
 }
 
 Outcome Workbench::attempt(const Case& of, const TrialOptions& options) {
-  watchdog.begin_case(fmt::format(" in {}\n  case    {}\n  replay  {}\n{}",
+  watchdog.begin_case(fmt::format(" in {}\n  case    {}\n  replay  {}\n",
                                   printable(problem.options.name.empty() ? "the kernel" : problem.options.name),
-                                  printable(describe(problem, of)), printable(replay_line(problem, of)),
-                                  hint_for(problem, of)));
+                                  printable(describe(problem, of)), printable(replay_line(problem, of))));
   try {
     const std::optional<Inputs> inputs = inputs_of(of);
     if (!inputs) return {.status = Outcome::inapplicable};

@@ -115,8 +115,11 @@ std::vector<Reading> read_csv(std::string_view text, const std::string& source, 
     if (header) first = i + 1;
   }
   if (!header && metric != real_time) throw InputError(source, fmt::format("has no column headed '{}'", metric));
-  if (!header && !rows.empty() && std::ranges::all_of(rows, [](const CsvRow& row) { return row.cells.size() < 2; })) {
-    throw InputError(source, "is not JSON, XML, or a CSV of name, value and optional unit");
+  const auto lone_cells = std::ranges::count_if(rows, [](const CsvRow& row) { return row.cells.size() < 2; });
+  if (!header && 2 * lone_cells > std::ssize(rows)) {
+    throw InputError(source,
+                     "is not JSON, XML, or a CSV of name, value and optional unit; Google Benchmark writes JSON with "
+                     "--benchmark_out=FILE");
   }
   std::vector<Reading> readings;
   for (std::size_t i = first; i < rows.size(); ++i) {

@@ -152,6 +152,11 @@ TEST(Csv, NeverGuesses) {
   EXPECT_THAT(refusal("a,1\n\"b,2"), HasSubstr("line 2 opens a quote"));
 }
 
+TEST(Csv, IsNotWhatABenchmarkPrintsOnATerminal) {
+  EXPECT_THAT(refusal("Running ./bench\nLoad Average: 0.1, 0.2, 0.3\nBM_sum   7 ns   7 ns   5258\n"),
+              HasSubstr("--benchmark_out=FILE"));
+}
+
 TEST(Results, WithNothingToCompareAreRefused) {
   for (const std::string& text : {std::string(), std::string("name,value\n"), std::string("{}"), google(""),
                                   google(R"({"name": "a", "skipped": true})"), std::string("<Catch2TestRun/>")}) {

@@ -1,5 +1,6 @@
 """A failure can be run again, saved, and named even when the process dies."""
 
+import platform
 import re
 import shlex
 import subprocess
@@ -25,6 +26,9 @@ def test_tail(label):
 
 def test_crash():
     opvet.check(lambda x: ctypes.string_at(8) if len(x) == 33 else 2 * x, double, "x: n -> n")
+
+def test_wild_pointer():
+    opvet.check(lambda x: ctypes.string_at(1 << 62), double, "x: n -> n")
 
 def test_hang():
     opvet.check(lambda x: time.sleep(60) if len(x) == 33 else 2 * x, double, "x: n -> n", timeout=1)
@@ -68,6 +72,12 @@ def test_a_crash_or_hang_names_its_case_despite_capture(shell, test, words):
     assert code not in (0, 1)
     assert words in output
     assert re.search(rf"case +x\[33\].*\n +replay +OPVET_CASE=\w+ .*::{test}", output)
+
+
+def test_only_a_protection_fault_points_to_alignment(shell):
+    # On x86-64, an address that is not canonical gives the same fault as an aligned load from an unaligned one.
+    assert ("an aligned load" in shell(f"{PYTEST}::test_wild_pointer")[1]) == (platform.machine() == "x86_64")
+    assert "an aligned load" not in shell(f"{PYTEST}::test_crash")[1]
 
 
 def test_the_seed_option_moves_every_check(shell):

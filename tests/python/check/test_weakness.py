@@ -50,6 +50,11 @@ def test_a_copy_passes_on_a_narrow_range():
     assert opvet.check(np.copy, np.copy, "x: n -> n", args={"x": Range(0, 1)}).passed
 
 
+def test_a_reference_that_always_raises_may_be_written_for_pytorch():
+    with pytest.raises(opvet.Failure, match='needs framework="torch"'):
+        opvet.check(relu, lambda x: x.relu(), "n -> n")
+
+
 def test_what_the_reference_refuses_is_skipped_whatever_the_kernel_did():
     report = opvet.check(lambda x: x.max() if x.size else "nonsense", np.max, "n -> []")
     assert report.skipped > 0
