@@ -35,12 +35,12 @@ def timer(work: Work) -> Callable[[], float]:
     return lambda: timeit.timeit(work, number=batch) / batch
 
 
-def medians(*works: Work, budget: float = 0.5) -> list[float]:
+def medians(*works: Work, budget: float = 0.5, fewest_turns: int = 3) -> list[float]:
     """They are timed in turns, so that they meet the same noise."""
     timers = [timer(work) for work in works]
     deadline = time.perf_counter() + budget
     turns: list[list[float]] = []
-    while len(turns) < 3 or time.perf_counter() < deadline:
+    while len(turns) < fewest_turns or time.perf_counter() < deadline:
         turns.append([measure() for measure in timers])
     return [statistics.median(times) for times in zip(*turns, strict=True)]
 

@@ -148,6 +148,7 @@ def flaky(folder: Path) -> Iterator[Row]:
             f"a polluter among {tests} pytest tests",
             command=partial(ours, suite, suite.make(place, BUILD), place),
             command_peers={"detect-test-pollution": partial(peer, suite, place)},
+            fewest_turns=1,
         )
 
 

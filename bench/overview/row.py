@@ -43,6 +43,7 @@ class Row:
     python_peers: dict[str, Work] = field(default_factory=dict)
     command: Work | None = None
     command_peers: dict[str, Work] = field(default_factory=dict)
+    fewest_turns: int = 3
 
     def measure(self, program: Path) -> str:
         cells = [self.feature, self.input, show(cpp_seconds(program, self.cpp)) if self.cpp else ""]
@@ -51,7 +52,7 @@ class Row:
             if work is None:
                 cells.append("")
                 continue
-            own, *others = medians(work, *peers.values(), budget=BUDGET)
+            own, *others = medians(work, *peers.values(), budget=BUDGET, fewest_turns=self.fewest_turns)
             cells.append(show(own))
             peer_cells += [f"{name} {show(seconds)}" for name, seconds in zip(peers, others, strict=True)]
         return f"| {' | '.join(cells)} | {'; '.join(peer_cells)} |"

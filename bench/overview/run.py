@@ -1,7 +1,8 @@
 """Times each feature through each of its interfaces, beside its peers, and prints the table of docs/speed.md.
 
 usage: ./dev bench overview [FEATURE...]   compare generate check compare_speed perf_gate env history stress flaky
-       ./dev bench overview gate [BUILD]   judge the C++ timings with `opvet perf`; see docs/speed.md
+       ./dev bench overview gate           hold the C++ timings to a stored baseline
+       ./dev bench overview gate BUILD [OPTION...]   or to another build, with `opvet perf compare`
 """
 
 import os
@@ -20,10 +21,10 @@ BASELINE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "o
 UNGATED = "compare_speed"
 
 
-def gate_paired(old_build: Path) -> int:
+def gate_paired(old_build: Path, options: list[str]) -> int:
     programs = [shlex.quote(str(build.resolve() / PROGRAM)) for build in (old_build, BUILD)]
-    options = ["--margin", "10", "--budget", "300", "--skip", f"{UNGATED}/*"]
-    return subprocess.call(["opvet", "perf", "compare", *programs, *options])
+    options = options or ["--margin", "10", "--budget", "300"]
+    return subprocess.call(["opvet", "perf", "compare", *programs, "--skip", f"{UNGATED}/*", *options])
 
 
 def gate_stored(folder: Path) -> int:
@@ -51,8 +52,8 @@ def print_table(names: list[str], folder: Path) -> None:
 
 if __name__ == "__main__":
     match sys.argv[1:]:
-        case ["gate", old_build]:
-            sys.exit(gate_paired(Path(old_build)))
+        case ["gate", old_build, *options]:
+            sys.exit(gate_paired(Path(old_build), options))
         case ["gate"]:
             # The folder stays, as the commands that a finding offers name the results in it.
             (BUILD / "overview").mkdir(exist_ok=True)
