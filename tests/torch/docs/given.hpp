@@ -21,3 +21,7 @@ inline void old_gemm(const std::vector<float>& left, const std::vector<float>& r
   std::this_thread::sleep_for(std::chrono::milliseconds(2));
   new_gemm(left, right, out);
 }
+
+inline void axpy(float a, const float* x, const float* b, float* y, std::int64_t count) {
+  for (std::int64_t i = 0; i < count; ++i) y[i] = a * x[i] + b[i];
+}
