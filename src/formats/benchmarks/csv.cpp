@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 
 #include "formats/benchmarks/csv_rows.hpp"
 #include "formats/benchmarks/readers.hpp"
@@ -74,14 +75,41 @@ std::optional<Columns> header_of(const CsvRow& row, const std::string& source, s
   return columns;
 }
 
+/// Whether the text is like "1,234", where the mark may as well group thousands.
+bool may_group_thousands(std::string_view text, char mark) {
+  const std::size_t at = text.find(mark);
+  return at <= 3 && text.size() == at + 4 && text[0] != '0';
+}
+
+/// The marks that some value shows to be decimal ones.
+struct DecimalMarks {
+  bool comma = false;
+  bool point = false;
+};
+
+DecimalMarks decimal_marks(std::span<const CsvRow> rows, std::size_t column) {
+  DecimalMarks marks;
+  for (const CsvRow& row : rows) {
+    const std::string_view text = column < row.cells.size() ? row.cells[column] : std::string_view();
+    const auto shows = [&](char mark) {
+      return std::ranges::count(text, mark) == 1 && !may_group_thousands(text, mark);
+    };
+    marks.comma |= shows(',');
+    marks.point |= shows('.');
+  }
+  return marks;
+}
+
 /// Where commas do not separate cells, one may be a decimal mark.
-void read_value(std::string text, char separator, Reading& reading) {
+void read_value(std::string text, char separator, DecimalMarks marks, Reading& reading) {
   const std::string written = text;
   const std::size_t comma = text.find(',');
-  const bool maybe_thousands = comma <= 3 && text.size() == comma + 4 && text[0] != '0';
   if (comma != nowhere && separator != ',') text[comma] = '.';
-  if (maybe_thousands) {
+  if (may_group_thousands(written, ',') && (!marks.comma || marks.point)) {
     reading.problem = fmt::format("the comma in '{}' may mark decimals or thousands; use a point or nothing", written);
+  } else if (may_group_thousands(written, '.') && marks.comma) {
+    reading.problem =
+        fmt::format("the point in '{}' may mark thousands, as other values have a decimal comma", written);
   } else if (const auto value = parse_number(text)) {
     reading.value = *value;
   } else {
@@ -89,10 +117,10 @@ void read_value(std::string text, char separator, Reading& reading) {
   }
 }
 
-Reading read_row(const CsvRow& row, const Columns& columns, char separator) {
+Reading read_row(const CsvRow& row, const Columns& columns, char separator, DecimalMarks marks) {
   const auto cell = [&](std::size_t i) { return i < row.cells.size() ? row.cells[i] : std::string(); };
   Reading reading{.name = cell(columns.name)};
-  read_value(cell(columns.value), separator, reading);
+  read_value(cell(columns.value), separator, marks, reading);
   const Unit unit = parse_unit(cell(columns.unit).empty() ? columns.heading_unit : cell(columns.unit));
   reading.value *= unit.factor;
   reading.unit = unit.base;
@@ -121,10 +149,12 @@ std::vector<Reading> read_csv(std::string_view text, const std::string& source, 
                      "is not JSON, XML, or a CSV of name, value and optional unit; Google Benchmark writes JSON with "
                      "--benchmark_out=FILE");
   }
+  const Columns columns = header.value_or(Columns{});
+  const DecimalMarks marks = decimal_marks(std::span(rows).subspan(first), columns.value);
   std::vector<Reading> readings;
   for (std::size_t i = first; i < rows.size(); ++i) {
     if (header && rows[i].cells == rows[first - 1].cells) continue;  // Files were joined, each with its header.
-    readings.push_back(read_row(rows[i], header.value_or(Columns{}), separator));
+    readings.push_back(read_row(rows[i], columns, separator, marks));
     if (readings.back().name.empty()) throw InputError(source, fmt::format("line {} has no name", rows[i].line));
   }
   return readings;

@@ -19,7 +19,7 @@ class Splitter {
 
   CsvRow next_row() {
     CsvRow row{line_++};
-    if (text_.starts_with("# ")) {
+    if (text_.starts_with("# ") || (row.line == 1 && text_.starts_with("sep="))) {  // The latter is for Excel.
       text_.remove_prefix(std::min(text_.find_first_of("\r\n"), text_.size()));
     } else {
       do {
