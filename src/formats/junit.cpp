@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstring>
 #include <ctime>
+#include <span>
 
 #include "formats/junit_dialect.hpp"
 #include "machine/fingerprint.hpp"
@@ -68,10 +69,10 @@ void read_skip(Dialect dialect, pugi::xml_node skip, JunitCase& test) {
 /// The try that the element itself stands for.
 JunitCase read_result(Dialect dialect, pugi::xml_node node, std::string id) {
   JunitCase test{.id = std::move(id), .seconds = node.attribute("time").as_double()};
-  const std::string_view status = text(node, "status");
+  const std::string status = lower(text(node, "status"));
   const pugi::xml_node failure = node.child("failure") ? node.child("failure") : node.child("error");
   const std::string_view output = dialect == Dialect::catch2 ? node.child_value("system-out") : "";
-  if (failure || status == "fail" || status == "failed") {
+  if (failure || status.starts_with("fail") || status.starts_with("error")) {
     test.result = Result::failed;
     test.message = message_of(failure);
   } else if (const pugi::xml_node skip = node.child("skipped")) {
@@ -170,9 +171,26 @@ std::vector<pugi::xml_node> suites_under(pugi::xml_node root) {
   return suites;
 }
 
+/// A file that counts failures and lists none, as a runner may leave it after a crash, is no record of a clean run.
+void add_unlisted_failure(std::span<const pugi::xml_node> suites, std::span<JunitRun> runs) {
+  const auto failed = [](const JunitCase& test) { return test.result == Result::failed; };
+  if (runs.empty() ||
+      std::ranges::any_of(runs, [&](const JunitRun& run) { return std::ranges::any_of(run.cases, failed); }))
+    return;
+  for (std::size_t i = suites.size(); i-- > 0;) {  // Backwards, to meet a suite before those that hold it.
+    const pugi::xml_node suite = suites[i];
+    if (suite.attribute("failures").as_int() <= 0 && suite.attribute("errors").as_int() <= 0) continue;
+    const std::string_view name = text(suite, "name");
+    runs.back().cases.push_back({std::string(name.empty() ? suite.name() : name), Result::failed,
+                                 "the suite counts a failure, but does not say of which test"});
+    return;
+  }
+}
+
 void read_root(pugi::xml_node root, std::vector<JunitRun>& runs) {
   const std::size_t before = runs.size();
-  for (const pugi::xml_node suite : suites_under(root)) {
+  const std::vector<pugi::xml_node> suites = suites_under(root);
+  for (const pugi::xml_node suite : suites) {
     if (!suite.child("testcase") && !suite.child("error") && !suite.child("failure")) continue;
     const Dialect dialect = detect_dialect(root, suite);
     if (runs.size() == before || dialect == Dialect::pytest || dialect != runs.back().dialect) {
@@ -182,6 +200,7 @@ void read_root(pugi::xml_node root, std::vector<JunitRun>& runs) {
     read_heading(suite, runs.back());
     read_cases(dialect, root, suite, runs.back());
   }
+  add_unlisted_failure(suites, std::span(runs).subspan(before));
 }
 
 }  // namespace
