@@ -32,6 +32,8 @@ int print(const Report& report, bool json, bool output_is_taken) {
   return exit_code(Verdict::invalid);
 }
 
+Report out_of_memory() { return invalid_report("opvet", "ran out of memory; allow it more, or split the input"); }
+
 /// CLI11 takes a misspelt subcommand for a missing one.
 std::string usage_error(const CLI::App& root, const CLI::ParseError& error) {
   const CLI::App* command = &root;
@@ -94,11 +96,18 @@ int Commands::run(int argc, char** argv) {
     report = invalid_report("usage", usage_error(root_, error) + "; see --help");
   } catch (const InputError& error) {
     report = invalid_report(error.subject, error.cause);
+  } catch (const std::bad_alloc&) {
+    report = out_of_memory();
   } catch (const std::exception& error) {
     report = invalid_report("opvet", error.what());
   }
   files.write(report, understood);
-  return print(report, std::ranges::count(own, "--json") > 0, files.takes_output());
+  const bool json = std::ranges::count(own, "--json") > 0;
+  try {
+    return print(report, json, files.takes_output());
+  } catch (const std::bad_alloc&) {
+    return print(out_of_memory(), json, files.takes_output());
+  }
 }
 
 }  // namespace opvet::cli

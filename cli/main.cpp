@@ -1,6 +1,9 @@
+#include <csignal>
+
 #include "commands.hpp"
 
 int main(int argc, char** argv) {
+  std::signal(SIGXFSZ, SIG_IGN);  // A write past `ulimit -f` then fails, and is reported like one to a full disk.
   opvet::cli::Commands commands;
   add_compare_command(commands);
   add_env_command(commands);

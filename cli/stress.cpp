@@ -43,6 +43,7 @@ Report run_stress(const StressOptions& options) {
   const stress::Cluster cluster = cluster_of(options, job);
   const auto suite = process::open_suite(job.command);
   history::Store store(options.db, history::Store::Open::or_create);
+  store.require_writable();  // Before any run is spent.
   const bool on_slurm = cluster.tasks > 0;
   const auto gaps = on_slurm ? run_on_slurm(job, cluster, store) : repeat(job, *suite, store);
   Report report = judge(job, store.load(job.source_prefix()), gaps, on_slurm ? 1 : parallel_runs(job));

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <system_error>
 
+#include "support/folders.hpp"
 #include "support/input_error.hpp"
 
 namespace opvet::history {
@@ -11,8 +12,7 @@ Database::Database(const std::string& path, bool create) : path_(path) {
   if (path.empty()) throw InputError("--db", "needs a file name");
   // An absolute path cannot be taken for ":memory:" or a URI.
   const std::filesystem::path file = std::filesystem::absolute(path);
-  std::error_code unused;  // Opening reports it.
-  if (create) std::filesystem::create_directories(file.parent_path(), unused);
+  if (create) make_folders_for(file, path);
   // A reader opens for writing where it may, since it may have to undo the work of a writer that was killed.
   const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (create ? SQLITE_OPEN_CREATE : 0);
   sqlite3* opened = nullptr;

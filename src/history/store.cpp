@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <filesystem>
 #include <unordered_map>
 
 #include "support/input_error.hpp"
@@ -56,6 +57,17 @@ std::string shortened(const std::string& message) {
 Store::Store(const std::string& path, Open mode) : database_(path, mode == Open::or_create) {
   const Transaction reading(database_, Transaction::For::reading);
   is_blank();
+  // SQLite notices a missing page, but fills a part of one with zeros.
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(path, error);
+  if (!error && size % Statement(database_, "PRAGMA page_size").only_integer() != 0) {
+    throw InputError(path, "cannot be used as a history: it is cut short");
+  }
+}
+
+void Store::require_writable() {
+  const Transaction undone(database_, Transaction::For::writing);
+  database_.execute(fmt::format("PRAGMA user_version = {}", format_version));
 }
 
 bool Store::is_blank() {

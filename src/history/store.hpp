@@ -30,6 +30,9 @@ class Store {
   /// Stores all of the runs or none, and returns only once they are on the disk.
   Added add(std::span<const Run> runs);
 
+  /// Throws if `add` would be refused. Changes nothing.
+  void require_writable();
+
   /// Every run, as `add` takes it.
   [[nodiscard]] std::vector<Run> runs();
 

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <rapidjson/prettywriter.h>
-#include <rapidjson/stringbuffer.h>
 #include <sys/file.h>
 
 #include <array>
@@ -12,7 +11,9 @@
 
 #include "formats/benchmarks/readers.hpp"
 #include "formats/benchmarks/units.hpp"
+#include "support/folders.hpp"
 #include "support/input_error.hpp"
+#include "support/json_memory.hpp"
 
 namespace opvet::perf {
 namespace {
@@ -131,8 +132,8 @@ class Writer {
     out_.EndObject();
   }
 
-  rapidjson::StringBuffer buffer_;
-  rapidjson::PrettyWriter<rapidjson::StringBuffer> out_{buffer_};
+  JsonBuffer buffer_;
+  rapidjson::PrettyWriter<JsonBuffer> out_{buffer_};
 };
 
 }  // namespace
@@ -172,15 +173,18 @@ std::optional<Baseline> load_baseline(const fs::path& path) {
 }
 
 // The folder is what is locked: the file is replaced at each write, and a lock file would be left lying in a checkout.
-Descriptor lock_baseline(const fs::path& path) {
+BaselineLock::BaselineLock(const fs::path& path) {
   std::error_code unused;
-  const fs::path folder = fs::weakly_canonical(fs::absolute(path, unused), unused).parent_path();
-  fs::create_directories(folder, unused);
-  Descriptor lock(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  while (!lock || ::flock(lock.get(), LOCK_EX) != 0) {
+  fs::path file = fs::weakly_canonical(fs::absolute(path, unused), unused);
+  if (file.empty()) file = fs::absolute(path, unused);
+  make_folders_for(file, path);
+  folder_ = Descriptor(::open(file.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  while (!folder_ || ::flock(folder_.get(), LOCK_EX) != 0) {
     if (errno != EINTR) throw_file_error(path, "locked");
   }
-  return lock;
 }
+
+// Closing is not enough: a child that another thread has forked meanwhile would hold the lock for as long as it lives.
+BaselineLock::~BaselineLock() { ::flock(folder_.get(), LOCK_UN); }
 
 }  // namespace opvet::perf

@@ -39,7 +39,16 @@ struct Baseline {
 /// Nothing if there is no such file.
 [[nodiscard]] std::optional<Baseline> load_baseline(const std::filesystem::path& path);
 
-/// Waits until no other writer holds the baseline's lock, and holds it while the descriptor lives.
-[[nodiscard]] Descriptor lock_baseline(const std::filesystem::path& path);
+/// Waits until no other writer holds the baseline's lock, and holds it while it lives.
+class BaselineLock {
+ public:
+  explicit BaselineLock(const std::filesystem::path& path);
+  BaselineLock(const BaselineLock&) = delete;
+  BaselineLock& operator=(const BaselineLock&) = delete;
+  ~BaselineLock();
+
+ private:
+  Descriptor folder_;
+};
 
 }  // namespace opvet::perf

@@ -76,7 +76,8 @@ Report without_baseline(const Inputs& inputs) {
 Report gate_files(const Inputs& inputs, const GateOptions& options) {
   std::error_code unused;
   const bool update = options.update && fs::exists(inputs.baseline, unused);
-  const Descriptor lock = update ? lock_baseline(inputs.baseline) : Descriptor();
+  std::optional<BaselineLock> lock;
+  if (update) lock.emplace(inputs.baseline);
   std::optional<Baseline> baseline = load_baseline(inputs.baseline);
   if (!baseline) return without_baseline(inputs);
   const Advice advice = inputs.advice();
@@ -98,7 +99,7 @@ Report gate_files(const Inputs& inputs, const GateOptions& options) {
 
 Report record_files(const Inputs& inputs, const RecordOptions& options) {
   if (options.reset && !options.accept.empty()) throw std::invalid_argument("choose either reset or accept");
-  const Descriptor lock = lock_baseline(inputs.baseline);
+  const BaselineLock lock(inputs.baseline);
   Baseline baseline = load_baseline(inputs.baseline).value_or(Baseline{});
   Run run = read_run(inputs, baseline);
   if (options.reset) {
@@ -117,7 +118,7 @@ Report record_files(const Inputs& inputs, const RecordOptions& options) {
 }  // namespace
 
 Report edit_baseline(const fs::path& path, bool may_be_absent, const std::function<std::string(Baseline&)>& change) {
-  const Descriptor lock = lock_baseline(path);
+  const BaselineLock lock(path);
   std::optional<Baseline> baseline = load_baseline(path);
   if (!baseline && !may_be_absent) throw InputError(path, "there is no such baseline");
   if (!baseline) baseline.emplace();

@@ -1,12 +1,12 @@
 #include "report/figure_json.hpp"
 
 #include <fmt/format.h>
-#include <rapidjson/stringbuffer.h>
 #include <rapidjson/writer.h>
 
 #include <cmath>
 
 #include "opvet/figure.hpp"
+#include "support/json_memory.hpp"
 #include "support/text.hpp"
 
 namespace opvet {
@@ -15,7 +15,7 @@ namespace {
 /// Writes each struct as the list of its members, which keeps 10,000 rows small.
 class Printer {
  public:
-  explicit Printer(rapidjson::StringBuffer& buffer) : out_(buffer) {}
+  explicit Printer(JsonBuffer& buffer) : out_(buffer) {}
 
   void operator()(const HeatMap& map) { list("heatMap", map.across, map.down, map.cells); }
   void operator()(const Histogram& histogram) { list("histogram", histogram.across, histogram.bins); }
@@ -61,13 +61,13 @@ class Printer {
     out_.RawValue(text.data(), text.size(), rapidjson::kNumberType);
   }
 
-  rapidjson::Writer<rapidjson::StringBuffer> out_;
+  rapidjson::Writer<JsonBuffer> out_;
 };
 
 }  // namespace
 
 std::string to_json(const Figure& figure) {
-  rapidjson::StringBuffer buffer;
+  JsonBuffer buffer;
   std::visit(Printer(buffer), figure.data);
   return {buffer.GetString(), buffer.GetSize()};
 }

@@ -1,11 +1,11 @@
 #include "report/json.hpp"
 
 #include <rapidjson/prettywriter.h>
-#include <rapidjson/stringbuffer.h>
 
 #include <cmath>
 
 #include "opvet/report.hpp"
+#include "support/json_memory.hpp"
 #include "support/text.hpp"
 
 namespace opvet {
@@ -15,7 +15,7 @@ namespace {
 constexpr int schema = 1;
 
 struct Printer {
-  rapidjson::PrettyWriter<rapidjson::StringBuffer>& out;
+  rapidjson::PrettyWriter<JsonBuffer>& out;
 
   void operator()(std::monostate /*null*/) const { out.Null(); }
   void operator()(bool value) const { out.Bool(value); }
@@ -60,8 +60,8 @@ Details joined(Details fields, const Details& details, const std::vector<Note>& 
 }  // namespace
 
 std::string to_json(const Value& value) {
-  rapidjson::StringBuffer buffer;
-  rapidjson::PrettyWriter<rapidjson::StringBuffer> writer(buffer);
+  JsonBuffer buffer;
+  rapidjson::PrettyWriter<JsonBuffer> writer(buffer);
   writer.SetIndent(' ', 2);
   writer.SetFormatOptions(rapidjson::kFormatSingleLineArray);
   std::visit(Printer{writer}, value.variant());

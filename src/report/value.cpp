@@ -6,7 +6,10 @@
 namespace opvet {
 
 Value::Value() = default;
-Value::Value(const Value& other) = default;
+// libstdc++ 12 crashes when a variant's own copy constructor runs out of memory, so what it holds is copied instead.
+Value::Value(const Value& other)
+    : variant_(
+          std::visit([]<class T>(const T& held) { return Variant(std::in_place_type<T>, held); }, other.variant_)) {}
 Value::Value(Value&& other) noexcept = default;
 Value& Value::operator=(const Value& other) = default;
 Value& Value::operator=(Value&& other) noexcept = default;

@@ -9,7 +9,9 @@
 #include <cerrno>
 #include <random>
 #include <system_error>
+#include <tuple>
 
+#include "support/folders.hpp"
 #include "support/input_error.hpp"
 
 namespace opvet {
@@ -66,11 +68,14 @@ void write_file(const fs::path& path, std::string_view bytes) {
   for (int links = 0; links < 40 && fs::is_symlink(target, unused); ++links) {
     target = target.parent_path() / fs::read_symlink(target, unused);
   }
-  fs::create_directories(target.parent_path(), unused);
+  make_folders_for(target, path);
   const fs::path draft = target.parent_path() / fmt::format(".opvet-{}-{:x}.tmp", ::getpid(), std::random_device()());
   const Descriptor file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (!file) throw_file_error(path, "written");
-  if (exists) ::fchmod(file.get(), old.st_mode);
+  if (exists) {
+    std::ignore = ::fchown(file.get(), old.st_uid, old.st_gid);  // Only root may give a file away.
+    ::fchmod(file.get(), old.st_mode);
+  }
   if (!write_all(file, bytes) || ::fsync(file.get()) != 0 || ::rename(draft.c_str(), target.c_str()) != 0) {
     const int reason = errno;
     ::unlink(draft.c_str());

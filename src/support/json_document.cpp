@@ -11,6 +11,7 @@
 #include <limits>
 
 #include "support/input_error.hpp"
+#include "support/json_memory.hpp"
 #include "support/text.hpp"
 
 namespace opvet {
@@ -105,7 +106,7 @@ JsonDocument::JsonDocument(std::string_view bytes, const std::string& source) {
   EncodedInputStream<UTF8<>, MemoryStream> stream(memory);
   Builder builder(nodes_, texts_);
   // Numbers stay text, because RapidJSON's own conversion reads out of bounds for an extreme exponent.
-  const ParseResult result = Reader().Parse<kParseNanAndInfFlag | kParseNumbersAsStringsFlag>(stream, builder);
+  const ParseResult result = JsonReader().Parse<kParseNanAndInfFlag | kParseNumbersAsStringsFlag>(stream, builder);
   if (result) return;
   if (result.Code() == kParseErrorTermination)
     throw InputError(source, fmt::format("nests deeper than {}", depth_limit));

@@ -8,8 +8,10 @@
 namespace opvet {
 
 TemporaryFolder::TemporaryFolder() {
-  std::string pattern = std::filesystem::absolute(std::filesystem::temp_directory_path()) / "opvet-XXXXXX";
-  if (::mkdtemp(pattern.data()) == nullptr) throw_file_error(pattern, "made");
+  const char* const chosen = std::getenv("TMPDIR");
+  const std::filesystem::path parent = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
+  std::string pattern = std::filesystem::absolute(parent) / "opvet-XXXXXX";
+  if (::mkdtemp(pattern.data()) == nullptr) throw_file_error(parent, "used for scratch data (set TMPDIR)");
   path_ = pattern;
 }
 

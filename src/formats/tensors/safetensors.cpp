@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "formats/tensors/safetensors_dtypes.hpp"
+#include "support/json_memory.hpp"
 
 namespace opvet {
 namespace {
@@ -129,7 +130,8 @@ std::vector<Entry> parse_header(const TensorFile& file, std::string_view text) {
   HeaderHandler handler(file);
   MemoryStream stream(text.data(), text.size());
   // Numbers stay text, since RapidJSON 1.1 overflows when it converts one such as 0.00000000001e-2147483639.
-  const ParseResult result = Reader().Parse<kParseValidateEncodingFlag | kParseNumbersAsStringsFlag>(stream, handler);
+  const ParseResult result =
+      JsonReader().Parse<kParseValidateEncodingFlag | kParseNumbersAsStringsFlag>(stream, handler);
   if (result.IsError()) {
     file.refuse(fmt::format("has a malformed header at byte {}: {}", result.Offset() + sizeof(std::uint64_t),
                             GetParseError_En(result.Code())));
