@@ -101,11 +101,12 @@ int Commands::run(int argc, char** argv) {
   } catch (const std::exception& error) {
     report = invalid_report("opvet", error.what());
   }
-  files.write(report, understood);
   const bool json = std::ranges::count(own, "--json") > 0;
   try {
+    files.write(report, understood);
     return print(report, json, files.takes_output());
   } catch (const std::bad_alloc&) {
+    report = {};  // This makes room for the message.
     return print(out_of_memory(), json, files.takes_output());
   }
 }

@@ -54,7 +54,7 @@ def test_a_write_without_room_is_invalid_and_changes_nothing(opvet_json, tmp_pat
 
 @pytest.fixture
 def read_only():
-    """The options that run the command in a folder which it may only read. Root may write anywhere, so it steps down."""
+    """The options that run the command in a folder which it may only read. Root may write anywhere, so steps down."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_inputs(folder)
