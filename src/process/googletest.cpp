@@ -62,6 +62,12 @@ bool is_disabled(const std::string& test) {
   return test.starts_with("DISABLED_") || test.find(".DISABLED_") != test.npos || test.find("/DISABLED_") != test.npos;
 }
 
+/// Such a run is as silent as one of a program that replaced the printer, and exits with 0.
+bool asks_for_no_run(Words arguments) {
+  return take_flag(arguments, {"--gtest_list_tests", "--help", "-h"}) ||
+         take_flag(arguments, {"--gtest_repeat"}) == "0";
+}
+
 std::string filter_for(Words tests) {
   // A filter has no escapes, so its own signs are matched by a wildcard.
   for (std::string& test : tests)
@@ -116,6 +122,7 @@ class GoogleTest final : public Adapter {
       folder.emplace().write("flags", filter);  // Linux takes no argument over 128 KiB.
       filter = "--gtest_flagfile=" + (*folder / "flags").string();
     }
+    const bool idle = asks_for_no_run(command.arguments);
     Transcript transcript;
     LineReader lines([&](std::string_view line) { transcript.read(line); });
     command.on_output = [&](std::string_view block) { lines.feed(block); };
@@ -123,7 +130,7 @@ class GoogleTest final : public Adapter {
     lines.feed("\n");
     transcript.finish(run);
     account_for_exit(run);
-    if (run.attempts.empty() && !transcript.started()) {
+    if (run.attempts.empty() && !transcript.started() && !idle) {
       run.attempts.push_back({.test = name(), .seconds = run.process.wall_seconds});
     }
     return run;

@@ -208,3 +208,15 @@ def test_a_failure_without_its_element_is_no_pass(opvet_json, tmp_path, xml, sub
     opvet_json("history", "add", "junit.xml", cwd=tmp_path)
     report = opvet_json("history", "explain", cwd=tmp_path)
     assert (report["verdict"], report["findings"][0]["subject"]) == ("fail", subject)
+
+
+def test_a_runner_that_is_told_to_run_nothing_shows_nothing(opvet_json, build, tmp_path):
+    (tmp_path / "test_a.py").write_text("def test_a():\n    assert False\n")
+    googletest = build / "tests/cpp/machine/gated_gtest"
+    for command in (
+        [googletest, "--gtest_list_tests"],
+        [googletest, "--gtest_repeat=0"],
+        [googletest, "--help"],
+        ["pytest", "--setup-only"],
+    ):
+        assert opvet_json("stress", "--runs", 1, "--", *command, cwd=tmp_path)["verdict"] == "inconclusive", command

@@ -88,7 +88,8 @@ class Recorder:
         phases = [report for report in reports if not hasattr(report, "context")]
         failures = [report for report in reports if report.outcome not in ("passed", "skipped")]
         skips = [report for report in phases if report.skipped]
-        outcome = "failed" if failures else "skipped" if skips else "passed"
+        called = any(report.when == "call" for report in phases)  # It is not under --setup-only.
+        outcome = "failed" if failures else "skipped" if skips or not called else "passed"
         message = message_of((failures or skips)[0]) if failures or skips else ""
         self.events.add(outcome, test, round(1e6 * sum(report.duration for report in phases)), message)
         return True
