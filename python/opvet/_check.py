@@ -5,8 +5,6 @@ import dataclasses
 import numbers
 import operator
 import os
-import sys
-import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -22,6 +20,7 @@ from ._examples import Dynamic, Examples, is_float
 from ._modules import ModuleReference, is_module
 from ._report import Report, require_pass
 from ._results import Results
+from ._settings import NO_WARNINGS, QUICK_SWITCHES
 
 __all__ = ["check"]
 
@@ -180,15 +179,14 @@ def _conditions(framework: str, *, concurrent: bool = False) -> Iterator[None]:
     """Overflow and NaN are provoked on purpose, so they must neither warn nor, under `-W error`, raise."""
     with contextlib.ExitStack() as stack:
         stack.enter_context(np.errstate(all="ignore"))
-        stack.enter_context(warnings.catch_warnings(action="ignore"))
+        stack.enter_context(NO_WARNINGS)
         stack.callback(_core.swap_numpy_allocator, _core.swap_numpy_allocator(None))
         if framework == "torch":
             import torch
 
             stack.enter_context(torch.no_grad())
         if concurrent:  # Short calls would otherwise never interleave.
-            stack.callback(sys.setswitchinterval, sys.getswitchinterval())
-            sys.setswitchinterval(1e-6)
+            stack.enter_context(QUICK_SWITCHES)
         try:
             yield
         except Misuse as misuse:

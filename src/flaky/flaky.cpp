@@ -99,8 +99,10 @@ Report search_resumably(SuiteRunner& runner, Question question, const Options& o
     report.notes.push_back({"resumed", resumed > 0 ? "after " + count_of(static_cast<std::int64_t>(resumed), "run")
                                                    : "no: the code has changed since"});
   }
-  remove(path, unused);
-  if (!process::interrupted()) return report;
+  if (!process::interrupted()) {
+    remove(path, unused);
+    return report;
+  }
   try {
     write_file(path, journal.save(code_stamp(options.command, ".")));
     report.notes.push_back({"interrupted", "run the same command again to resume"});
