@@ -46,9 +46,11 @@ def test_the_readme_shows_what_its_example_prints():
     readme = ROOT / "README.md"
     with pytest.raises(opvet.Failure) as raised:
         exec(blocks(readme, "python")[0], {})
-    # The replay line and the machine depend on where it runs.
-    lines = [line for line in str(raised.value).splitlines() if not re.match(" +(replay|machine)", line)]
-    assert [line for line in lines if line not in readme.read_text()] == []
+    # The replay line and the machine depend on where it runs, and the number of cases on how fast.
+    for line in str(raised.value).splitlines():
+        assert (
+            re.match(" +(replay|machine)", line) or re.split(r"\d+ of \d+ (such )?cases", line)[0] in readme.read_text()
+        )
 
 
 @pytest.mark.parametrize("page", [ROOT / "README.md", *PAGES], ids=lambda page: page.stem)

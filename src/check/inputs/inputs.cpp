@@ -98,7 +98,7 @@ class InputMaker {
     const bool lifted = options_.unrestricted && is_inexact(dtype);
     const Maker& maker = input.argument.derived || lifted ? input.argument.derived : input.argument.custom;
     if (maker) return call_maker(problem_, maker, inputs_, input.name, shape, dtype);
-    const Tensor values = draw(i, shape, lifted, dice);
+    Tensor values = draw(i, shape, lifted, dice);
     if (case_.layouts[i].kind != Layout::broadcast) return values;
     // What the kernel will see through a stride of 0.
     return copy_of(TensorView(values.data(), dtype, shape, strides_of(shape, case_.layouts[i])));
