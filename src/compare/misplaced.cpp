@@ -160,6 +160,23 @@ std::optional<Pattern> permutation_along(const Evidence& evidence, std::size_t a
   return Pattern{"permuted", fmt::format("the {} are in another order: {}", what, example), {{"axis", axis}}};
 }
 
+/// The sum of all bytes, which no reordering changes. It is weak, but far cheaper than a fingerprint.
+std::uint8_t byte_sum(const TensorView& view) {
+  const Tiling tiling(view, view);
+  TileReader reader(tiling, view);
+  std::array<std::uint8_t, 16> lanes{};
+  std::uint8_t rest = 0;
+  for (std::int64_t number = 0; number < tiling.count(); ++number) {
+    const Tile tile = tiling.tile(number);
+    std::span bytes(reinterpret_cast<const std::uint8_t*>(reader.read(tile)), tile.size * size_of(view.dtype));
+    for (; bytes.size() >= lanes.size(); bytes = bytes.subspan(lanes.size())) {
+      for (std::size_t i = 0; i < lanes.size(); ++i) lanes[i] += bytes[i];
+    }
+    rest = std::accumulate(bytes.begin(), bytes.end(), rest);
+  }
+  return std::accumulate(lanes.begin(), lanes.end(), rest);
+}
+
 /// A sum of hashes, which no reordering changes.
 std::uint64_t fingerprint(const TensorView& view) {
   const Tiling tiling(view, view);
@@ -181,6 +198,11 @@ std::uint64_t fingerprint(const TensorView& view) {
     }
   }
   return sum;
+}
+
+bool hold_the_same_values(const TensorView& actual, const TensorView& expected) {
+  if (actual.dtype == expected.dtype && byte_sum(actual) != byte_sum(expected)) return false;
+  return fingerprint(actual) == fingerprint(expected);
 }
 
 }  // namespace
@@ -225,7 +247,7 @@ std::optional<Pattern> find_permutation(const Evidence& evidence) {
   const bool errors_seen =
       std::ranges::any_of(evidence.wrong(), [](const Probe& probe) { return probe.actual != probe.expected; });
   if (size > most_elements_hashed || evidence.actual.dtype == DType::boolean || !errors_seen ||
-      fingerprint(evidence.actual) != fingerprint(evidence.expected)) {
+      !hold_the_same_values(evidence.actual, evidence.expected)) {
     return std::nullopt;
   }
   return Pattern{"permuted", "the values are the expected ones in another order", {{"axis", Value()}}};
