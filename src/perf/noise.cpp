@@ -53,9 +53,20 @@ double slowest_visit(std::span<const double> changes) {
   return visit;
 }
 
+/// The runs that are evidence about noise. Two or three in a row that agree to the last digit are one result stored
+/// again; more are a metric that does not vary, such as a count of instructions.
+std::vector<double> measured_runs(const Series& series) {
+  std::vector<double> runs;
+  for (auto first = series.runs.begin(), last = first; first != series.runs.end(); first = last) {
+    last = std::find_if(first, series.runs.end(), [&](double run) { return run != *first; });
+    runs.insert(runs.end(), first, last - first > 3 ? last : first + 1);
+  }
+  return runs;
+}
+
 History history_of(const Observation& observation) {
   History history;
-  std::vector<double> changes = observation.series->runs;
+  std::vector<double> changes = measured_runs(*observation.series);
   if (changes.size() < 2) return history;
   const double level = std::log(observation.series->level());
   for (double& change : changes) change = observation.sign * (std::log(change) - level);
@@ -152,7 +163,7 @@ class Model {
   }
 
   Noise noise_of(const Series& series, const History& history) {
-    const double prior = strangeness_ * prior_of(series);
+    const double prior = strangeness_ * prior_of(series, history);
     if (history.freedom == 0) return {prior / tail_room, prior};
     const double freedom = history.freedom + pooled_.freedom;
     const double moderated = (history.freedom * history.variance + pooled_.freedom * pooled_.variance) / freedom;
@@ -165,8 +176,8 @@ class Model {
 
  private:
   /// Gives way within a few runs to the worst that the suite has shown, and within a dozen to its habits.
-  [[nodiscard]] double prior_of(const Series& series) const {
-    const double steps = std::max(double(series.runs.size()) - 1, 0.0);
+  [[nodiscard]] double prior_of(const Series& series, const History& history) const {
+    const auto steps = double(history.steps.size());
     const double start = series.stated_noise > 0 ? std::log1p(3 * std::max(series.stated_noise, 0.1)) : widest_prior;
     return blend(blend(start, std::pow(0.7, steps), worst_), std::exp(-steps * steps / 64), jumps_);
   }

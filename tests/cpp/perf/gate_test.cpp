@@ -55,6 +55,13 @@ TEST(Gate, CatchesFivePercentOnAQuietSeriesAndRarelyCriesWolf) {
   EXPECT_GE(caught, 297);
 }
 
+TEST(Gate, TakesARunStoredAgainForOneButLearnsThatACountIsExact) {
+  Project project(std::vector(8, 0.0), 3);
+  EXPECT_TRUE(project.judge(1.3).passed());
+  for (int i = 0; i < 9; ++i) project.update(1);
+  EXPECT_NE(project.judge(1.05).find("slower"), nullptr);
+}
+
 TEST(Gate, StartsWideAndNarrows) {
   double previous = 1;
   for (const int runs : {1, 3, 6, 12}) {
