@@ -95,9 +95,6 @@ class Proposer {
   }
 
   void propose_layouts() {
-    const auto is_dense = [](Layout layout) {
-      return layout.kind == Layout::contiguous || layout.kind == Layout::shifted;
-    };
     for (std::size_t i = 0; i < problem_.inputs.size() + problem_.outputs.size(); ++i) {
       const std::string& operand =
           i < problem_.inputs.size() ? problem_.inputs[i].name : problem_.outputs[i - problem_.inputs.size()].name;

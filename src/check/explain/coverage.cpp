@@ -84,10 +84,7 @@ void add_tolerance(const Problem& problem, const Records& judged, Report& report
 
 std::string what_was_declined(const Problem& problem, const Case& of) {
   if (!of.has_plain_layout()) {
-    const auto strided = [](Layout layout) {
-      return layout.kind != Layout::contiguous && layout.kind != Layout::shifted;
-    };
-    return std::ranges::any_of(of.layouts, strided) ? "non-contiguous layouts" : "unaligned operands";
+    return std::ranges::all_of(of.layouts, is_dense) ? "unaligned operands" : "non-contiguous layouts";
   }
   return is_empty(problem, of.point) ? "empty inputs" : "non-finite values";
 }

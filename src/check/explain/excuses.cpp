@@ -21,9 +21,6 @@ std::vector<Declarations> candidates(const Problem& problem, const Record& recor
   if (fault.kind == "uninitialized" || fault.kind == "unwritten") sorts.push_back({"zeroed:" + fault.subject});
   if (fault.kind == "nondeterministic") sorts.push_back({"varies"});
   if (fault.kind == "stream") return {{"default-stream"}};
-  const auto is_dense = [](Layout layout) {
-    return layout.kind == Layout::contiguous || layout.kind == Layout::shifted;
-  };
   if (!std::ranges::all_of(of.layouts, is_dense)) sorts.push_back({"rows", "contiguous"});
   if (fault.kind == "out-of-bounds") sorts.push_back({"slack:16", "slack:32", "slack:64", "slack:128", "slack:256"});
   if (record.outcome.alignment < 64 && fault.kind != "out-of-bounds")

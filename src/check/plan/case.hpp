@@ -68,6 +68,11 @@ struct Layout {
 
 [[nodiscard]] std::string name(Layout layout);
 
+/// Row-major with no gaps, whatever its alignment.
+[[nodiscard]] constexpr bool is_dense(Layout layout) {
+  return layout.kind == Layout::contiguous || layout.kind == Layout::shifted;
+}
+
 /// What a case does besides calling the kernel twice.
 enum class Probe : std::uint8_t { none, repeats, stale, concurrent, alias };
 

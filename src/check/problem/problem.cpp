@@ -100,7 +100,7 @@ Output read_output(const Problem& problem, const Item& item) {
   Output output{item};
   if (options.outputs.contains(item.name)) output.rule = options.outputs.at(item.name);
   Within& rule = output.rule;
-  if (!rule.rtol && !rule.atol && !rule.ulp && !rule.steps) {
+  if (!has_own_rule(rule)) {
     rule.rtol = options.rtol;
     rule.atol = options.atol;
   }

@@ -26,6 +26,9 @@ struct Input : Item {
   [[nodiscard]] bool is_free() const { return !argument.custom && !argument.derived && !argument.unused; }
 };
 
+/// Whether the user gave any tolerance for an output.
+[[nodiscard]] inline bool has_own_rule(const Within& rule) { return rule.rtol || rule.atol || rule.ulp || rule.steps; }
+
 struct Output : Item {
   Within rule;
   std::optional<std::size_t> in_place;  ///< It is this input, overwritten.

@@ -22,8 +22,6 @@ double thread_seconds() {
 /// Which further calls take the first poison. Irregular, so that no kernel with a period looks steady.
 constexpr std::array repeat_order = {true, false, false, true, true, true, false, true, false, false};
 
-bool has_own_rule(const Within& rule) { return rule.rtol || rule.atol || rule.ulp || rule.steps; }
-
 }  // namespace
 
 std::vector<OutputSpec> specs_of(const Truth& truth) {
