@@ -130,7 +130,9 @@ class GoogleTest final : public Adapter {
     lines.feed("\n");
     transcript.finish(run);
     account_for_exit(run);
-    if (run.attempts.empty() && !transcript.started() && !idle) {
+    // Silence and status 0 count as a pass only from a program that has tests to run: one may also return before them.
+    const bool silent = run.attempts.empty() && !transcript.started() && run.process.succeeded();
+    if (silent && !idle && !list(plan).tests.empty()) {
       run.attempts.push_back({.test = name(), .seconds = run.process.wall_seconds});
     }
     return run;
