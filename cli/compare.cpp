@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "commands.hpp"
-#include "formats/tensors/compare_files.hpp"
+#include "compare/files.hpp"
 #include "support/input_error.hpp"
 #include "support/text.hpp"
 

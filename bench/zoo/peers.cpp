@@ -4,8 +4,8 @@
 #include <array>
 #include <cfenv>
 
-#include "check/numbers.hpp"
-#include "check/oracle/reference.hpp"
+#include "check/inputs/reference.hpp"
+#include "check/problem/numbers.hpp"
 #include "opvet/compare.hpp"
 #include "tensor/convert.hpp"
 #include "zoo.hpp"

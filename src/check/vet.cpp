@@ -1,11 +1,11 @@
 #include <charconv>
 #include <cstdlib>
 
-#include "check/device/outcome.hpp"
-#include "check/device/reference.hpp"
+#include "check/explain/device_report.hpp"
 #include "check/explain/explain.hpp"
 #include "check/plan/replay.hpp"
 #include "check/problem/misuse.hpp"
+#include "check/rig/device_reference.hpp"
 #include "support/text.hpp"
 #include "tensor/standard_arithmetic.hpp"
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "formats/cpuinfo.hpp"
+#include "machine/cpuinfo.hpp"
 #include "machine/features.hpp"
 #include "machine/probe.hpp"
 #include "support/input_error.hpp"

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <tuple>
 
-#include "formats/cpuinfo.hpp"
+#include "machine/cpuinfo.hpp"
 #include "machine/fingerprint.hpp"
 #include "report/json.hpp"
 #include "support/file.hpp"

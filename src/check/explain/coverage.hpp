@@ -1,6 +1,6 @@
 #pragma once
 
-#include "check/sweep.hpp"
+#include "check/trial/sweep.hpp"
 
 namespace opvet::vetting {
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "check/sweep.hpp"
+#include "check/trial/sweep.hpp"
 
 namespace opvet::vetting {
 

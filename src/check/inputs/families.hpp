@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "check/dice.hpp"
 #include "check/plan/case.hpp"
+#include "check/plan/dice.hpp"
 
 namespace opvet::vetting {
 

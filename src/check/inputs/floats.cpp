@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "check/inputs/families.hpp"
-#include "check/numbers.hpp"
 #include "check/problem/misuse.hpp"
+#include "check/problem/numbers.hpp"
 #include "tensor/convert.hpp"
 #include "tensor/float_format.hpp"
 

@@ -5,11 +5,11 @@
 #include <cstring>
 
 #include "check/inputs/families.hpp"
+#include "check/inputs/reference.hpp"
 #include "check/inputs/scalars.hpp"
-#include "check/numbers.hpp"
-#include "check/oracle/reference.hpp"
 #include "check/plan/layouts.hpp"
 #include "check/problem/misuse.hpp"
+#include "check/problem/numbers.hpp"
 #include "tensor/convert.hpp"
 #include "tensor/float_format.hpp"
 

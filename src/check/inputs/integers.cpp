@@ -3,8 +3,8 @@
 #include <limits>
 
 #include "check/inputs/families.hpp"
-#include "check/numbers.hpp"
 #include "check/problem/misuse.hpp"
+#include "check/problem/numbers.hpp"
 
 namespace opvet::vetting {
 namespace {

@@ -1,6 +1,6 @@
 #include "check/inputs/scalars.hpp"
 
-#include "check/numbers.hpp"
+#include "check/problem/numbers.hpp"
 #include "opvet/generate.hpp"
 
 namespace opvet::vetting {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "check/dice.hpp"
 #include "check/inputs/inputs.hpp"
+#include "check/plan/dice.hpp"
 
 namespace opvet::vetting {
 

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <utility>
 
-#include "check/numbers.hpp"
 #include "check/oracle/edges.hpp"
 #include "check/oracle/noise.hpp"
 #include "check/oracle/nudge.hpp"
+#include "check/problem/numbers.hpp"
 #include "tensor/convert.hpp"
 
 namespace opvet::vetting {

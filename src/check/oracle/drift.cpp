@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "check/numbers.hpp"
+#include "check/problem/numbers.hpp"
 #include "tensor/float_format.hpp"
 
 namespace opvet::vetting {

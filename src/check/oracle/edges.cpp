@@ -4,8 +4,8 @@
 #include <array>
 #include <utility>
 
-#include "check/numbers.hpp"
 #include "check/oracle/nudge.hpp"
+#include "check/problem/numbers.hpp"
 
 namespace opvet::vetting {
 namespace {

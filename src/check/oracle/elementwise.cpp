@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "check/numbers.hpp"
+#include "check/inputs/reference.hpp"
 #include "check/oracle/nudge.hpp"
-#include "check/oracle/reference.hpp"
 #include "check/oracle/truth.hpp"
+#include "check/problem/numbers.hpp"
 
 namespace opvet::vetting {
 namespace {

@@ -5,8 +5,8 @@
 #include <numbers>
 #include <utility>
 
-#include "check/numbers.hpp"
 #include "check/oracle/nudge.hpp"
+#include "check/problem/numbers.hpp"
 
 namespace opvet::vetting {
 namespace {

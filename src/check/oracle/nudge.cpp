@@ -3,7 +3,7 @@
 #include <array>
 #include <cmath>
 
-#include "check/numbers.hpp"
+#include "check/problem/numbers.hpp"
 #include "tensor/random.hpp"
 
 namespace opvet::vetting {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "check/numbers.hpp"
 #include "check/oracle/drift.hpp"
+#include "check/problem/numbers.hpp"
 
 namespace opvet::vetting {
 namespace {

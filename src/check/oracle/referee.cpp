@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "check/numbers.hpp"
+#include "check/problem/numbers.hpp"
 
 namespace opvet::vetting {
 

@@ -6,7 +6,7 @@
 #include <array>
 #include <cmath>
 
-#include "check/numbers.hpp"
+#include "check/problem/numbers.hpp"
 #include "tensor/convert.hpp"
 #include "tensor/float_format.hpp"
 

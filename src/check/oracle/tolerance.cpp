@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "check/numbers.hpp"
+#include "check/problem/numbers.hpp"
 #include "tensor/convert.hpp"
 
 namespace opvet::vetting {

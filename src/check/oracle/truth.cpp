@@ -5,8 +5,8 @@
 #include <cstring>
 #include <numeric>
 
-#include "check/numbers.hpp"
-#include "check/oracle/reference.hpp"
+#include "check/inputs/reference.hpp"
+#include "check/problem/numbers.hpp"
 #include "support/text.hpp"
 #include "tensor/convert.hpp"
 

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "check/dice.hpp"
 #include "check/plan/case.hpp"
+#include "check/plan/dice.hpp"
 
 namespace opvet::vetting {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "check/numbers.hpp"
 #include "check/problem/misuse.hpp"
+#include "check/problem/numbers.hpp"
 
 namespace opvet::vetting {
 namespace {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "check/numbers.hpp"
 #include "check/problem/builds.hpp"
 #include "check/problem/misuse.hpp"
+#include "check/problem/numbers.hpp"
 #include "cuda/backend.hpp"
 #include "opvet/cuda.hpp"
 #include "report/json.hpp"

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <string_view>
 
-#include "check/numbers.hpp"
+#include "check/problem/numbers.hpp"
 
 namespace opvet::vetting {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "check/numbers.hpp"
-#include "check/oracle/reference.hpp"
+#include "check/inputs/reference.hpp"
 #include "check/plan/layouts.hpp"
+#include "check/problem/numbers.hpp"
 #include "check/rig/device_buffer.hpp"
 #include "check/rig/device_lost.hpp"
 #include "check/rig/float_mode.hpp"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "check/numbers.hpp"
-#include "check/oracle/reference.hpp"
+#include "check/inputs/reference.hpp"
+#include "check/problem/numbers.hpp"
 #include "tensor/convert.hpp"
 #include "tensor/float_format.hpp"
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "check/numbers.hpp"
+#include "check/problem/numbers.hpp"
 #include "compare/diagnosis.hpp"
 #include "compare/pattern.hpp"
 #include "compare/survey.hpp"

@@ -4,9 +4,9 @@
 #include <atomic>
 #include <deque>
 
-#include "check/numbers.hpp"
-#include "check/oracle/reference.hpp"
+#include "check/inputs/reference.hpp"
 #include "check/plan/point_picker.hpp"
+#include "check/problem/numbers.hpp"
 #include "check/trial/faults.hpp"
 #include "check/trial/trial.hpp"
 #include "support/parallel.hpp"

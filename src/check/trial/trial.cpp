@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <ctime>
 
-#include "check/numbers.hpp"
 #include "check/oracle/rounding_bias.hpp"
 #include "check/problem/misuse.hpp"
+#include "check/problem/numbers.hpp"
 #include "check/trial/faults.hpp"
 #include "check/trial/probes.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "check/oracle/reference.hpp"
+#include "check/inputs/reference.hpp"
 #include "check/plan/replay.hpp"
 #include "check/trial/trial.hpp"
 #include "support/text.hpp"

@@ -1,4 +1,4 @@
-#include "check/device/outcome.hpp"
+#include "check/explain/device_report.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "check/device/reference.hpp"
+#include "check/rig/device_reference.hpp"
 
 #include <exception>
 

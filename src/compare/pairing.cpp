@@ -1,4 +1,4 @@
-#include "formats/tensors/pairing.hpp"
+#include "compare/pairing.hpp"
 
 #include <algorithm>
 #include <optional>

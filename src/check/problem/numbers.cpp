@@ -1,4 +1,4 @@
-#include "check/numbers.hpp"
+#include "check/problem/numbers.hpp"
 
 #include <algorithm>
 #include <cstring>

@@ -1,9 +1,9 @@
-#include "check/oracle/reference.hpp"
+#include "check/inputs/reference.hpp"
 
 #include <algorithm>
 
-#include "check/numbers.hpp"
 #include "check/problem/builds.hpp"
+#include "check/problem/numbers.hpp"
 #include "tensor/convert.hpp"
 
 namespace opvet::vetting {

@@ -1,4 +1,4 @@
-#include "formats/tensors/compare_files.hpp"
+#include "compare/files.hpp"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 #include <set>
 #include <utility>
 
-#include "formats/tensors/pairing.hpp"
+#include "compare/pairing.hpp"
 #include "support/progress.hpp"
 
 namespace opvet {

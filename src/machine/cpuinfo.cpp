@@ -1,4 +1,4 @@
-#include "formats/cpuinfo.hpp"
+#include "machine/cpuinfo.hpp"
 
 #include <algorithm>
 #include <cstdlib>

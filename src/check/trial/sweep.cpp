@@ -1,4 +1,4 @@
-#include "check/sweep.hpp"
+#include "check/trial/sweep.hpp"
 
 #include <algorithm>
 #include <cmath>
