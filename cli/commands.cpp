@@ -8,17 +8,14 @@
 #include <iostream>
 
 #include "report_files.hpp"
+#include "support/environment.hpp"
 #include "support/input_error.hpp"
 
 namespace opvet::cli {
 namespace {
 
 bool wants_colour(int descriptor) {
-  const auto variable = [](const char* name) {
-    const char* value = std::getenv(name);
-    return std::string_view(value != nullptr ? value : "");
-  };
-  return ::isatty(descriptor) != 0 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
+  return ::isatty(descriptor) != 0 && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
 }
 
 int print(const Report& report, bool json, bool output_is_taken) {

@@ -4,6 +4,7 @@
 #include "machine/capability.hpp"
 #include "machine/fingerprint.hpp"
 #include "report/json.hpp"
+#include "support/environment.hpp"
 #include "support/file.hpp"
 
 namespace opvet::cli {
@@ -18,8 +19,7 @@ struct EnvOptions {
 Machine under_own_cap(Machine machine) {
   if (!describes_cpu_only(machine)) return machine;
   for (const std::string_view variable : cap_variables) {
-    const char* cap = std::getenv(std::string(variable).c_str());
-    if (cap != nullptr && *cap != '\0') machine.settings.emplace(variable, cap);
+    if (const std::string cap = environment(variable); !cap.empty()) machine.settings.emplace(variable, cap);
   }
   return machine;
 }

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <iostream>
 
+#include "report/findings.hpp"
 #include "support/file.hpp"
 #include "support/input_error.hpp"
 
@@ -90,9 +91,9 @@ void ReportFiles::write(Report& report, bool understood) const {
         write_file(path, format->document(report));
       }
     } catch (const InputError& error) {
-      failures.push_back(invalid_report(error.subject, error.cause).findings[0]);
+      failures.push_back(invalid_finding(error.subject, error.cause));
     } catch (const std::bad_alloc&) {
-      failures.push_back(invalid_report(path, "cannot be written: out of memory").findings[0]);
+      failures.push_back(invalid_finding(path, "cannot be written: out of memory"));
     }
   }
   if (failures.empty()) return;

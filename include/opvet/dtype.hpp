@@ -37,6 +37,8 @@ enum class DType : std::uint8_t {
 [[nodiscard]] constexpr bool is_integer(DType dtype) { return dtype >= DType::int8 && dtype <= DType::uint64; }
 [[nodiscard]] constexpr bool is_float(DType dtype) { return dtype >= DType::float4_e2m1fn && dtype <= DType::float64; }
 [[nodiscard]] constexpr bool is_complex(DType dtype) { return dtype >= DType::complex64; }
+[[nodiscard]] constexpr bool is_inexact(DType dtype) { return is_float(dtype) || is_complex(dtype); }
+[[nodiscard]] constexpr bool is_signed_integer(DType dtype) { return dtype >= DType::int8 && dtype <= DType::int64; }
 
 /// NumPy's and PyTorch's name for it.
 [[nodiscard]] std::string_view name(DType dtype);

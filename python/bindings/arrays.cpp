@@ -10,6 +10,7 @@
 #include <unordered_map>
 
 #include "opvet/cuda.hpp"
+#include "tensor/addressing.hpp"
 #include "tensor/convert.hpp"
 
 namespace opvet::python {
@@ -126,7 +127,7 @@ nb::dlpack::dtype exported_dtype(DType dtype) {
   using Code = nb::dlpack::dtype_code;
   Code code = Code::UInt;
   if (dtype == DType::boolean) code = Code::Bool;
-  if (dtype >= DType::int8 && dtype <= DType::int64) code = Code::Int;
+  if (is_signed_integer(dtype)) code = Code::Int;
   if (dtype == DType::float16 || dtype == DType::float32 || dtype == DType::float64) code = Code::Float;
   if (is_complex(dtype)) code = Code::Complex;
   return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * size_of(dtype)), 1};
@@ -136,8 +137,7 @@ template <class Target>
 nb::object export_array(const TensorView& view, nb::handle owner, const char* framework) {
   alignas(64) static std::byte nothing;
   const std::vector<std::size_t> shape(view.shape.begin(), view.shape.end());
-  Shape strides = view.byte_strides;
-  for (std::int64_t& stride : strides) stride /= static_cast<std::int64_t>(size_of(view.dtype));
+  const Shape strides = element_strides(view);
   const nb::dlpack::dtype dtype = exported_dtype(view.dtype);
   nb::object array = nb::ndarray<Target>(view.data == nullptr ? &nothing : const_cast<void*>(view.data), shape.size(),
                                          shape.data(), owner, strides.data(), dtype)

@@ -8,6 +8,7 @@
 #include "check/plan/replay.hpp"
 #include "check/rig/signals.hpp"
 #include "opvet/detail/job.hpp"
+#include "tensor/addressing.hpp"
 #include "tensor/convert.hpp"
 
 namespace opvet::python {
@@ -59,17 +60,10 @@ nb::list device_operands(const std::vector<detail::Operand>& operands) {
   nb::list described;
   for (const detail::Operand& operand : operands) {
     const TensorView& view = operand.view;
-    const auto width = static_cast<std::int64_t>(size_of(view.dtype));
-    Shape strides = view.byte_strides;
-    std::int64_t extent = width;
-    for (std::size_t axis = 0; axis < strides.size(); ++axis) {
-      extent += (view.shape[axis] - 1) * strides[axis];
-      strides[axis] /= width;
-    }
     described.append(operand.scalar
                          ? number_of(view)
-                         : describe(reinterpret_cast<std::uintptr_t>(view.data), view.size() > 0 ? extent : 0,
-                                    name(view.dtype), view.shape, strides, keeping(operand.owner)));
+                         : describe(reinterpret_cast<std::uintptr_t>(view.data), extent_of(view).bytes,
+                                    name(view.dtype), view.shape, element_strides(view), keeping(operand.owner)));
   }
   return described;
 }

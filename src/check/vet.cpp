@@ -1,11 +1,10 @@
-#include <charconv>
-#include <cstdlib>
 
 #include "check/explain/device_report.hpp"
 #include "check/explain/explain.hpp"
 #include "check/plan/replay.hpp"
 #include "check/problem/misuse.hpp"
 #include "check/rig/device_reference.hpp"
+#include "support/environment.hpp"
 #include "support/text.hpp"
 #include "tensor/standard_arithmetic.hpp"
 
@@ -14,25 +13,18 @@ namespace {
 
 using namespace vetting;
 
-std::string_view environment(const char* variable) {
-  const char* value = std::getenv(variable);
-  return value != nullptr ? trim(value) : "";
-}
-
 std::uint64_t seed_offset() {
-  const std::string_view text = environment("OPVET_SEED");
-  std::uint64_t seed = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), seed);
-  require(text.empty() || (error == std::errc() && end == text.end()), "OPVET_SEED={} is not a whole number",
-          printable(text));
-  return seed;
+  const std::string text(trim(environment("OPVET_SEED")));
+  const std::optional<std::uint64_t> seed = text.empty() ? 0 : parse_whole<std::uint64_t>(text);
+  require(seed.has_value(), "OPVET_SEED={} is not a whole number", printable(text));
+  return *seed;
 }
 
 Report vet_stage(const Job& job, const Stage& stage) {
   const Problem problem(job, stage);
   const std::uint64_t seed = job.options.seed + seed_offset();
   Workbench bench(problem, seed);
-  const std::string_view token = environment("OPVET_CASE");
+  const std::string token(trim(environment("OPVET_CASE")));
   const std::optional<Case> replayed = token.empty() ? std::nullopt : decode_case(problem, token);
   Report report;
   try {

@@ -13,17 +13,8 @@ namespace {
 
 constexpr double whole_limit = 0x1p53;  // Doubles hold every integer below this.
 
-bool is_whole(DType dtype) { return dtype == DType::boolean || is_integer(dtype); }
 bool is_wide_integer(DType dtype) { return dtype == DType::int64 || dtype == DType::uint64; }
 std::size_t padded(std::size_t count) { return (count + lane_padding - 1) / lane_padding * lane_padding; }
-
-/// For the floats narrower than float32.
-detail::Minifloat minifloat_of(DType dtype) {
-  return visit(dtype, []<class T>(std::type_identity<T>) -> detail::Minifloat {
-    if constexpr (requires { T::format(); }) return T::format();
-    return {};
-  });
-}
 
 /// Moves a tolerance up or down by more than a block's measures can be off, underflow included.
 Tolerance moved(Tolerance tolerance, double direction) {
@@ -51,8 +42,8 @@ BlockJudge::BlockJudge(const Rule& rule, DType actual, DType expected)
       expected_width_(size_of(expected)),
       parts_(is_complex(actual) || is_complex(expected) ? 2 : 1) {
   const auto [rtol, atol] = rule.tolerance;
-  const bool exact =
-      rule.kind != Rule::Kind::tolerance || (is_whole(actual) && is_whole(expected) && rtol == 0 && atol < whole_limit);
+  const bool exact = rule.kind != Rule::Kind::tolerance ||
+                     (!is_inexact(actual) && !is_inexact(expected) && rtol == 0 && atol < whole_limit);
   lower_ = exact ? rule.tolerance : moved(rule.tolerance, -1);
   upper_ = exact ? rule.tolerance : moved(rule.tolerance, +1);
 }
@@ -70,9 +61,9 @@ void BlockJudge::prefetch(Run run) const {
 bool BlockJudge::passes_screen(Run run) const {
   const DType dtype = actual_dtype_;
   if (dtype != expected_dtype_) return false;
-  if (is_whole(dtype) || rule_.kind == Rule::Kind::bitwise) {
+  if (!is_inexact(dtype) || rule_.kind == Rule::Kind::bitwise) {
     if (std::memcmp(run.actual, run.expected, run.count * actual_width_) != 0) return false;
-    if (is_whole(dtype) || rule_.equal_nan) return true;
+    if (!is_inexact(dtype) || rule_.equal_nan) return true;
   }
   if (actual_width_ == 1) {
     const double ulps = rule_.kind == Rule::Kind::ulp ? std::min(rule_.tolerance.atol, 255.0) : 0;
@@ -140,12 +131,12 @@ void BlockJudge::mend_errors() {
 /// Where the dtypes differ, both sides are rounded to the coarser one. A complex number counts its worse part.
 void BlockJudge::count_ulps() {
   const DType dtype = real_dtype(coarser(actual_dtype_, expected_dtype_));
-  if (is_whole(dtype)) {
+  if (!is_inexact(dtype)) {
     std::copy_n(error_.begin(), padded(block_.count), ulps_.begin());
     return;
   }
   const std::size_t width = size_of(dtype);
-  const std::uint64_t sign_bit = width < 4 ? minifloat_of(dtype).sign_bit() : std::uint64_t{1} << (8 * width - 1);
+  const std::uint64_t sign_bit = sign_bit_of(dtype);
   const std::size_t count = block_.count * parts_;
   if (actual_dtype_ == expected_dtype_) {
     measure_ulps(block_.actual, block_.expected, width, sign_bit, count, ulps_.data());
@@ -154,9 +145,7 @@ void BlockJudge::count_ulps() {
     from_double({actual_.data(), count}, dtype, actual_bits.data());
     from_double({expected_.data(), count}, dtype, expected_bits.data());
     measure_ulps(actual_bits.data(), expected_bits.data(), width, sign_bit, count, ulps_.data());
-    const FloatFormat format = float_format(dtype);
-    const double top = format.largest + format.spacing_at(format.largest) / 2;
-    const double bottom = dtype == DType::float8_e8m0fnu ? format.spacing_at(0) / 2 : -top;
+    const auto [bottom, top] = finite_range(dtype);
     for (std::size_t i = 0; i < count; ++i) {
       if (std::max(actual_[i], expected_[i]) >= top || std::min(actual_[i], expected_[i]) <= bottom)
         ulps_[i] = HUGE_VAL;

@@ -8,6 +8,7 @@
 
 #include "compare/diagnosis.hpp"
 #include "compare/survey.hpp"
+#include "report/findings.hpp"
 #include "support/text.hpp"
 #include "tensor/float_format.hpp"
 #include "tensor/standard_arithmetic.hpp"
@@ -45,10 +46,6 @@ Finding dtype_finding(std::string_view tensor, DType actual, DType expected) {
           .details = {{"actual", name(actual)}, {"expected", name(expected)}}};
 }
 
-Finding weak_finding(std::string message) {
-  return {.kind = "weak", .message = std::move(message), .verdict = Verdict::inconclusive};
-}
-
 /// `rule_on_scale` from a glance at a few elements, which for most tensors shows at once that the default is sound. It
 /// is no looser than the rule for the true scale.
 std::optional<Rule> rule_at_a_glance(const Rule& rule, DType dtype, const TensorView& expected) {
@@ -72,9 +69,9 @@ std::optional<Finding> find_empty_pass(const TensorView& actual, const TensorVie
   const std::optional<Rule> scaled = rule_on_scale(rule, dtype, largest);
   if (largest == 0 || !scaled || all_pass(actual, expected, *scaled, options)) return std::nullopt;
 
-  Finding finding =
-      weak_finding(fmt::format("the default tolerance ({}) would accept all zeros, as no expected value exceeds {:.3g}",
-                               describe(rule), largest));
+  Finding finding = weak_finding(
+      "", fmt::format("the default tolerance ({}) would accept all zeros, as no expected value exceeds {:.3g}",
+                      describe(rule), largest));
   Finding closer = diagnose(actual, expected, *scaled, options);
   finding.notes = {{"on that scale", std::move(closer.message)}};
   std::ranges::copy_if(closer.notes, std::back_inserter(finding.notes),
@@ -97,7 +94,7 @@ std::optional<Finding> judge_values(const TensorView& actual, const TensorView& 
     return diagnose(actual, expected, rule, options);
   }
   if (has_infinite_tolerance(options)) {
-    return weak_finding("an infinite tolerance accepts any values");
+    return weak_finding("", "an infinite tolerance accepts any values");
   }
   return std::nullopt;
 }
@@ -145,7 +142,8 @@ void Comparison::add(Finding finding) {
 }
 
 Report Comparison::finish() && {
-  if (tensors_ == 0) report_.findings.push_back(weak_finding("neither side holds a tensor, so nothing was compared"));
+  if (tensors_ == 0)
+    report_.findings.push_back(weak_finding("", "neither side holds a tensor, so nothing was compared"));
   std::stable_partition(report_.findings.begin(), report_.findings.end(),
                         [](const Finding& finding) { return finding.kind == "values"; });
   report_.settle();

@@ -9,6 +9,7 @@
 #include "compare/figures.hpp"
 #include "compare/pattern.hpp"
 #include "compare/survey.hpp"
+#include "tensor/addressing.hpp"
 #include "tensor/convert.hpp"
 #include "tensor/float_format.hpp"
 
@@ -67,7 +68,7 @@ class Diagnosis {
  private:
   void note(std::string label, std::string text) { finding_.notes.push_back({std::move(label), std::move(text)}); }
   void detail(std::string key, Value value) { finding_.details.push_back({std::move(key), std::move(value)}); }
-  [[nodiscard]] bool is_whole() const { return dtype_ < DType::float4_e2m1fn; }
+  [[nodiscard]] bool is_whole() const { return !is_inexact(dtype_); }
 
   [[nodiscard]] std::string show_element(std::int64_t index) const {
     const std::string place = actual_.shape.empty() ? "it" : to_string(unravel(index, actual_.shape));

@@ -9,6 +9,7 @@
 
 #include "compare/block.hpp"
 #include "opvet/figure.hpp"
+#include "tensor/addressing.hpp"
 #include "tensor/convert.hpp"
 #include "tensor/copy.hpp"
 
@@ -61,14 +62,9 @@ class Sampler {
     for (Side& side : sides_) {
       const TensorView& view = side.view;
       const auto width = static_cast<std::int64_t>(size_of(view.dtype));
-      std::int64_t offset = 0;
-      std::int64_t rest = index;
-      for (std::size_t axis = view.shape.size(); axis-- > 0 && rest > 0; rest /= view.shape[axis]) {
-        offset += rest % view.shape[axis] * view.byte_strides[axis];
-      }
       CopyAxis line{count, view.byte_strides[axis_] * step, width};
       side.bytes.resize((count_ + count) * width);
-      copy_box(view, offset, {&line, 1}, &side.bytes[count_ * width]);
+      copy_box(view, offset_of(view, index), {&line, 1}, &side.bytes[count_ * width]);
     }
     count_ += count;
   }
@@ -211,7 +207,7 @@ Figures draw_errors(const TensorView& actual, const TensorView& expected, const 
   const std::vector<Measured> measured = sampler.measure(bins);
   const std::span all(measured);
   paint(map, all, wrong);
-  Histogram histogram{dtype >= DType::float4_e2m1fn ? "error in ULPs, up to" : "error, up to",
+  Histogram histogram{is_inexact(dtype) ? "error in ULPs, up to" : "error, up to",
                       count_bins(bins, all.first(map.cells.size()), all.last(wrong.size()), found, actual.size())};
 
   Figures figures;

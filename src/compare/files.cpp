@@ -7,12 +7,11 @@
 #include <utility>
 
 #include "compare/pairing.hpp"
+#include "report/findings.hpp"
 #include "support/progress.hpp"
 
 namespace opvet {
 namespace {
-
-Finding invalid_finding(const InputError& error) { return invalid_report(error.subject, error.cause).findings.front(); }
 
 void adopt_shape(LoadedTensor& tensor, const TensorView& partner) {
   if (tensor.shapeless && tensor.view.size() == partner.size()) {
@@ -38,7 +37,7 @@ class PairJudge {
 
   void add_invalid(const InputError& error) {
     // A file that is given as both sides is reported once.
-    if (errors_.insert(error.what()).second) comparison_.add(invalid_finding(error));
+    if (errors_.insert(error.what()).second) comparison_.add(invalid_finding(error.subject, error.cause));
   }
 
   /// `only_pair` says that --dtype can mean nothing else. Among several tensors, integers may well be integers.

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "compare/evidence.hpp"
+#include "stats/factorial.hpp"
 #include "tensor/standard_arithmetic.hpp"
 
 namespace opvet {
@@ -13,10 +14,7 @@ namespace {
 
 /// The logarithm of the chance that `count` elements picked at random from `size` all lie in a part of `volume`.
 double log_chance(double count, double volume, double size) {
-  const auto log_factorial = [](double n) {
-    int sign = 0;
-    return lgamma_r(n + 1, &sign);
-  };
+  using stats::log_factorial;
   return log_factorial(volume) - log_factorial(volume - count) - log_factorial(size) + log_factorial(size - count);
 }
 

@@ -15,8 +15,6 @@ namespace {
 
 constexpr double largest = std::numeric_limits<double>::max();
 
-bool is_exact(DType dtype) { return dtype < DType::float4_e2m1fn; }
-
 /// PyTorch's, for the dtypes for which it has any.
 Tolerance default_tolerance(DType dtype) {
   // clang-format off
@@ -36,7 +34,7 @@ void require_not_negative(std::string_view option, std::optional<double> value) 
 }
 
 Rule steps_rule(const CompareOptions& options, DType dtype) {
-  if (is_exact(dtype)) return {.tolerance = {0, std::min(*options.steps, largest)}, .step = 1};
+  if (!is_inexact(dtype)) return {.tolerance = {0, std::min(*options.steps, largest)}, .step = 1};
   if (!options.scale) throw std::invalid_argument(fmt::format("steps needs a scale for {} values", name(dtype)));
   // Each side was rounded when it was multiplied by the scale, which must not count as a part of a step.
   const double rounding = float_format(dtype).epsilon() * (real_dtype(dtype) < DType::float32 ? 1 : 2);
@@ -64,8 +62,8 @@ void validate(const CompareOptions& options) {
 }
 
 DType coarser(DType a, DType b) {
-  if (a == b || is_exact(b)) return a;
-  if (is_exact(a)) return b;
+  if (a == b || !is_inexact(b)) return a;
+  if (!is_inexact(a)) return b;
   return float_format(a).mantissa_bits <= float_format(b).mantissa_bits ? a : b;
 }
 
@@ -80,7 +78,7 @@ Rule rule_for(const CompareOptions& options, DType actual, DType expected) {
     }
     rule.kind = Rule::Kind::bitwise;
   } else if (options.ulp) {
-    rule.kind = is_exact(dtype) ? Rule::Kind::tolerance : Rule::Kind::ulp;
+    rule.kind = is_inexact(dtype) ? Rule::Kind::ulp : Rule::Kind::tolerance;
     rule.tolerance.atol = static_cast<double>(*options.ulp);
   } else if (is_float(dtype) && size_of(dtype) == 1 && !options.rtol && !options.atol) {
     // One ULP of e2m1 or e8m0 is a third of the value or more: no rounding error, but another answer.

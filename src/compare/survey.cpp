@@ -7,6 +7,7 @@
 
 #include "compare/block.hpp"
 #include "support/parallel.hpp"
+#include "tensor/addressing.hpp"
 
 namespace opvet {
 namespace {
@@ -179,12 +180,8 @@ double largest_magnitude(const TensorView& view, double enough, const CompareOpt
 }
 
 Number number_at(const TensorView& view, std::int64_t index) {
-  std::int64_t offset = 0;
-  for (std::size_t axis = view.shape.size(); axis-- > 0 && index > 0; index /= view.shape[axis]) {
-    offset += index % view.shape[axis] * view.byte_strides[axis];
-  }
   alignas(16) std::array<std::byte, 16> element;
-  copy_box(view, offset, {}, element.data());
+  copy_box(view, offset_of(view, index), {}, element.data());
   return read_number(element.data(), view.dtype);
 }
 

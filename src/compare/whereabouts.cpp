@@ -139,10 +139,4 @@ std::string Whereabouts::map() const {
   return picture + fmt::format("a cell is {}: # all wrong, + half or more, : some", cell);
 }
 
-Shape unravel(std::int64_t index, const Shape& shape) {
-  Shape place(shape.size());
-  for (std::size_t axis = shape.size(); axis-- > 0; index /= shape[axis]) place[axis] = index % shape[axis];
-  return place;
-}
-
 }  // namespace opvet

@@ -66,7 +66,4 @@ class Whereabouts {
   std::uint64_t lot_limit_ = UINT64_MAX;
 };
 
-/// The index along each axis.
-[[nodiscard]] Shape unravel(std::int64_t index, const Shape& shape);
-
 }  // namespace opvet

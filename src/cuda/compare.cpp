@@ -7,6 +7,7 @@
 #include "cuda/backend.hpp"
 #include "cuda/plan_scan.hpp"
 #include "opvet/cuda.hpp"
+#include "tensor/addressing.hpp"
 #include "tensor/standard_arithmetic.hpp"
 
 namespace opvet {
@@ -62,18 +63,11 @@ bool passes_outright(const TensorView& actual, const TensorView& expected, CudaS
 /// The memory from a tensor's lowest element to its highest, under the same strides.
 struct HostCopy {
   HostCopy(const TensorView& on_device, CudaStream stream) : view(on_device) {
-    std::int64_t lowest = 0;
-    std::int64_t highest = 0;
-    for (std::size_t axis = 0; axis < view.shape.size(); ++axis) {
-      (view.byte_strides[axis] < 0 ? lowest : highest) += (view.shape[axis] - 1) * view.byte_strides[axis];
-    }
-    if (view.encoding.packed) {
-      lowest >>= 1;
-      highest >>= 1;
-    }
-    bytes = Tensor({highest - lowest + static_cast<std::int64_t>(size_of(view.dtype))}, DType::uint8);
-    gpu::backend().copy_now(bytes.data(), static_cast<const std::byte*>(view.data) + lowest, bytes.size(), stream);
-    view.data = static_cast<const std::byte*>(bytes.data()) - lowest;
+    const Extent extent = extent_of(view);
+    bytes = Tensor({extent.bytes}, DType::uint8);
+    gpu::backend().copy_now(bytes.data(), static_cast<const std::byte*>(view.data) + extent.first, extent.bytes,
+                            stream);
+    view.data = static_cast<const std::byte*>(bytes.data()) - extent.first;
   }
 
   TensorView view;

@@ -1,20 +1,14 @@
 #include "cuda/elements.hpp"
 
 #include "tensor/convert.hpp"
+#include "tensor/float_format.hpp"
 
 namespace opvet::gpu {
 
 Codec codec_of(DType dtype, Encoding encoding) {
   const DType real = real_dtype(dtype);
-  const auto width = static_cast<int>(size_of(real));
-  Codec codec{real, width, is_complex(dtype) ? 2 : 1, {}, std::uint64_t{1} << (8 * width - 1), encoding};
-  visit(real, [&]<class T>(std::type_identity<T>) {
-    if constexpr (requires { T::format(); }) {
-      codec.format = T::format();
-      codec.sign_bit = codec.format.sign_bit();
-    }
-  });
-  return codec;
+  return {real,    static_cast<int>(size_of(real)), is_complex(dtype) ? 2 : 1, minifloat_of(real), sign_bit_of(real),
+          encoding};
 }
 
 }  // namespace opvet::gpu

@@ -33,15 +33,6 @@ void lay_axes(Scan& scan, const TensorView& actual, const TensorView& expected) 
   if (scan.rank == 0) scan.sizes[scan.rank++] = 1;
 }
 
-/// A value that would round to no finite one of the coarser dtype is within no number of its ULPs.
-void set_ulp_range(Scan& scan, DType actual, DType expected) {
-  const DType dtype = real_dtype(coarser(actual, expected));
-  const FloatFormat format = float_format(dtype);
-  scan.coarser = codec_of(dtype);
-  scan.ulp_below = format.largest + format.spacing_at(format.largest) / 2;
-  scan.ulp_above = dtype == DType::float8_e8m0fnu ? format.spacing_at(0) / 2 : -scan.ulp_below;
-}
-
 bool holds_packs(const Scan::Side& side) {
   return side.codec.parts == 1 && side.codec.encoding.is_plain() && side.strides[0] == side.codec.width &&
          reinterpret_cast<std::uintptr_t>(side.data) % sizeof(Pack) == 0;
@@ -71,7 +62,8 @@ Scan plan_scan(const TensorView& actual, const TensorView& expected, const Rule&
   scan.end = actual.size();
   scan.rule = rule;
   lay_axes(scan, actual, expected);
-  set_ulp_range(scan, actual.dtype, expected.dtype);
+  scan.coarser = codec_of(real_dtype(coarser(actual.dtype, expected.dtype)));
+  scan.ulp_range = finite_range(scan.coarser.real);
   scan.screen = screen_for(scan);
   if (rule.kind == Rule::Kind::tolerance) {
     scan.screen_rtol = tightened(rule.tolerance.rtol);

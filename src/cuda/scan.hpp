@@ -7,6 +7,7 @@
 #include "compare/rule.hpp"
 #include "cuda/elements.hpp"
 #include "tensor/copy.hpp"
+#include "tensor/float_format.hpp"
 
 namespace opvet::gpu {
 
@@ -54,9 +55,8 @@ struct Scan {
   std::int64_t end;
 
   Rule rule;
-  Codec coarser;     ///< ULPs are counted in this dtype,
-  double ulp_above;  ///< between these limits.
-  double ulp_below;
+  Codec coarser;          ///< ULPs are counted in this dtype,
+  FiniteRange ulp_range;  ///< and a value that overflows it is within no number of them.
 
   Screen screen;
   float screen_rtol;  ///< Tighter than the rule by more than float32 can be off.
@@ -86,7 +86,7 @@ OPVET_HOST_DEVICE inline Call call_by_tolerance(Number actual, Number expected, 
 }
 
 OPVET_HOST_DEVICE inline bool is_within_ulps(const Scan& scan, double actual, double expected) {
-  if (::fmax(actual, expected) >= scan.ulp_below || ::fmin(actual, expected) <= scan.ulp_above) return false;
+  if (::fmax(actual, expected) >= scan.ulp_range.top || ::fmin(actual, expected) <= scan.ulp_range.bottom) return false;
   const Codec& codec = scan.coarser;
   const std::uint64_t ulps = ulp_distance(encode_float(codec, actual), encode_float(codec, expected), codec.sign_bit);
   return static_cast<double>(ulps) <= scan.rule.tolerance.atol;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "process/program.hpp"
+#include "support/environment.hpp"
 #include "support/text.hpp"
 
 namespace opvet::flaky {
@@ -33,9 +34,9 @@ Environment x86_cap(const char* onednn, const char* aten, const char* mkl, const
 std::string heap_tunables(Heap heap) {
   // glibc fills a new block with the complement of this byte, and skips the blocks of its thread cache.
   const int perturb = heap == Heap::zeroed ? 255 : heap == Heap::poisoned_high ? 128 : 1;
-  const char* others = std::getenv("GLIBC_TUNABLES");
-  return fmt::format("{}glibc.malloc.perturb={}:glibc.malloc.tcache_count=0",
-                     others != nullptr ? std::string(others) + ':' : "", perturb);
+  const std::string others = environment("GLIBC_TUNABLES");
+  return fmt::format("{}glibc.malloc.perturb={}:glibc.malloc.tcache_count=0", others.empty() ? "" : others + ':',
+                     perturb);
 }
 
 std::string file_name(const std::string& path) { return std::filesystem::path(path).filename(); }

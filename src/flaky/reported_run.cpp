@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "process/adapter.hpp"
+#include "support/text.hpp"
 
 namespace opvet::flaky {
 namespace {
@@ -57,7 +58,7 @@ ReportedRun match(const JunitRun& run, const Names& names, const Traits& traits)
                         (run.dialect == JunitRun::Dialect::gtest || !std::ranges::is_sorted(conditions.tests));
   if (traits.ordering == Ordering::none) std::ranges::sort(conditions.tests);
   if (const auto found = run.properties.find("PYTHONHASHSEED"); found != run.properties.end() && traits.has_hash_seed) {
-    conditions.hash_seed = process::leading_integer(found->second);
+    conditions.hash_seed = leading_integer(found->second);
   }
   return reported;
 }

@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "process/interrupt.hpp"
 #include "process/program.hpp"
@@ -18,7 +17,7 @@ namespace {
 constexpr const char* sanitizer = "compute-sanitizer";
 
 struct Reading {
-  std::optional<std::int64_t> errors;  ///< Absent if the tool did not see the test through.
+  std::optional<std::uint64_t> errors;  ///< Absent if the tool did not see the test through.
   std::string text;
 };
 
@@ -27,23 +26,21 @@ struct Reading {
 Reading read_log(std::string_view log) {
   constexpr std::string_view marker = " SUMMARY: ";
   std::vector<std::string_view> first_lines;
-  std::optional<std::int64_t> errors;
+  std::optional<std::uint64_t> errors;
   for (std::string_view line : split(log, '\n')) {
     line = trim(line.substr(std::min(line.find_first_not_of('='), line.size())));
     const bool is_refusal = line.starts_with("Error: Device not supported") || line.starts_with("Error: Target") ||
                             line.starts_with("Error: No attachable");
     if (is_refusal) return {{}, fmt::format("not run: {}", line)};
     if (const std::size_t at = line.find(marker); at != line.npos) {
-      std::int64_t count = 0;
-      if (std::from_chars(&line[at] + marker.size(), line.end(), count).ec == std::errc())
-        errors = std::max(errors.value_or(0), count);
+      errors = std::max(errors, leading_integer(line.substr(at + marker.size())));
     } else if (!line.empty() && line != "COMPUTE-SANITIZER" && first_lines.size() < 2) {
       first_lines.push_back(line.substr(0, 200));
     }
   }
   if (!errors) return {{}, "not run: it gave no summary"};
   if (*errors == 0) return {0, "nothing"};
-  return {errors, fmt::format("{}: {}", count_of(*errors, "error"), fmt::join(first_lines, " "))};
+  return {errors, fmt::format("{}: {}", count_of(std::int64_t(*errors), "error"), fmt::join(first_lines, " "))};
 }
 
 process::Plan plan_under(const char* tool, const std::string& test) {
@@ -79,8 +76,8 @@ void add_sanitizer_leads(process::Suite& suite, const std::string& test, const s
     const process::Plan plan = plan_under(tool, test);
     const Reading reading = run_tool(suite, plan, seconds_left());
     rows.push_back(fmt::format("{}: {}", tool, reading.text));
-    if (reading.errors == 0 && std::string_view(tool) == "racecheck") rows.back() += " (it sees shared memory only)";
-    if (reading.errors > 0) rows.push_back("  " + suite.shell_line(plan, false));
+    if (reading.errors == 0U && std::string_view(tool) == "racecheck") rows.back() += " (it sees shared memory only)";
+    if (reading.errors > 0U) rows.push_back("  " + suite.shell_line(plan, false));
     errors.push_back({tool, reading.errors});
   }
   notes.push_back({"sanitizer", fmt::format("{}", fmt::join(rows, "\n"))});

@@ -97,9 +97,7 @@ std::optional<Test> SuiteRunner::find(const std::string& id) const {
   return found == positions_.end() ? std::nullopt : std::optional(found->second);
 }
 
-double SuiteRunner::elapsed() const {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-}
+double SuiteRunner::elapsed() const { return stopwatch_(); }
 
 double SuiteRunner::seconds_left() const {
   if (process::interrupted()) throw Stop{.interrupted = true};

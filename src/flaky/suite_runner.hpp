@@ -1,11 +1,11 @@
 #pragma once
 
-#include <chrono>
 #include <unordered_map>
 
 #include "flaky/levers.hpp"
 #include "flaky/time_limits.hpp"
 #include "opvet/report.hpp"
+#include "support/stopwatch.hpp"
 
 namespace opvet::flaky {
 
@@ -50,7 +50,7 @@ class SuiteRunner final : public Runner {
   Observation observe(const Conditions& conditions, const process::SuiteRun& run);
   [[nodiscard]] bool reproduces(const std::string& line) const;
 
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  Stopwatch stopwatch_;
   double budget_;
   double reserve_ = 0;  ///< The seconds held back for replays.
   std::unique_ptr<process::Suite> suite_;

@@ -146,11 +146,7 @@ void read_heading(pugi::xml_node node, JunitRun& run) {
 void finish(JunitRun& run, const std::string& source) {
   if (run.dialect == Dialect::catch2) fold_catch2_sections(run.cases);
   for (const auto& [name, value] : run.properties) {
-    std::uint64_t seed = 0;
-    if ((name == "random_seed" || name == "random-seed") &&
-        std::from_chars(value.data(), value.data() + value.size(), seed).ec == std::errc()) {
-      run.seed = seed;
-    }
+    if ((name == "random_seed" || name == "random-seed") && leading_integer(value)) run.seed = leading_integer(value);
     if (name == machine_property) run.machine = parse_machine(value, source);
   }
   if (std::ranges::any_of(run.cases, [](const JunitCase& test) { return test.id.empty(); })) {

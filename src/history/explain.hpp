@@ -15,7 +15,4 @@ namespace opvet::history {
 /// `only` is a test's id, or a part of one; empty for all. Throws InputError when it matches none.
 Report explain(const History& history, const std::string& only = "");
 
-/// "5.8%".
-[[nodiscard]] std::string percent(double share);
-
 }  // namespace opvet::history

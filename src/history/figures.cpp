@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "history/findings.hpp"
 #include "machine/fingerprint.hpp"
 #include "opvet/figure.hpp"
 #include "support/text.hpp"
@@ -61,9 +62,9 @@ struct Ranked {
 Figures draw_matrix(const History& history, std::span<const Test* const> tests) {
   if (tests.empty()) return {};
   std::vector<Ranked> ranked;
+  ranked.reserve(tests.size());
   for (const Test* test : tests) {
-    ranked.push_back({test});
-    for (const Outcome& outcome : test->outcomes) ranked.back().runs += outcome.tally();
+    ranked.push_back({test, totals_of(*test).runs});
   }
   std::ranges::stable_sort(ranked, {}, [](const Ranked& one) { return std::pair(one.is_clean(), -one.runs.failures); });
   const auto clean = std::ranges::count_if(ranked, &Ranked::is_clean);

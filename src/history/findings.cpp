@@ -4,7 +4,6 @@
 
 #include <set>
 
-#include "history/explain.hpp"
 #include "support/text.hpp"
 
 namespace opvet::history {

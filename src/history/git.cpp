@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "process/adapter.hpp"
 #include "process/run.hpp"
 #include "support/input_error.hpp"
 #include "support/text.hpp"
@@ -39,7 +38,7 @@ void order_commits_by_git(History& history) {
   arguments.emplace_back("--");
   const std::string answer = ask_git(std::move(arguments));
   std::vector<std::uint64_t> dates;
-  for (const std::string_view line : split(answer, '\n')) dates.push_back(process::leading_integer(line).value_or(0));
+  for (const std::string_view line : split(answer, '\n')) dates.push_back(leading_integer(line).value_or(0));
   if (dates.size() != names.size()) return;
   std::vector<int> order(names.size()), place(names.size());
   std::iota(order.begin(), order.end(), 0);

@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "machine/capability.hpp"
 #include "machine/probe.hpp"
+#include "support/environment.hpp"
 #include "support/input_error.hpp"
 #include "support/text.hpp"
 
@@ -65,9 +65,8 @@ Gate gate_on(const Machine& machine, std::span<const Capability> needs, std::str
 }
 
 Gate gate(const std::vector<Capability>& needs) {
-  const char* must_have = std::getenv("OPVET_MUST_HAVE");
   const bool gpus = std::ranges::any_of(needs, is_about_gpus, &Capability::name);
-  return gate_on(gpus ? this_machine() : this_machine_without_gpus(), needs, must_have == nullptr ? "" : must_have);
+  return gate_on(gpus ? this_machine() : this_machine_without_gpus(), needs, environment("OPVET_MUST_HAVE"));
 }
 
 bool has(std::string_view capability) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <filesystem>
 
 #include "machine/probe.hpp"
@@ -31,14 +30,12 @@ struct Nvml {
 
 /// An entry of CUDA_VISIBLE_DEVICES is an index or the start of a UUID. Returns the GPU count for one that is neither.
 std::size_t index_of(const GpuProbe& probe, std::string_view entry) {
-  std::size_t index = probe.gpus.size();
   if (entry.starts_with("MIG-")) return 0;  // A partition's UUID does not name its GPU.
   if (entry.starts_with("GPU-")) {
     return std::ranges::find_if(probe.uuids, [&](const std::string& uuid) { return uuid.starts_with(entry); }) -
            probe.uuids.begin();
   }
-  std::from_chars(entry.data(), entry.data() + entry.size(), index);
-  return index;
+  return leading_integer(entry).value_or(probe.gpus.size());
 }
 
 }  // namespace

@@ -3,12 +3,12 @@
 #include <unistd.h>
 
 #include <cmath>
-#include <cstdlib>
 #include <tuple>
 
 #include "machine/cpuinfo.hpp"
 #include "machine/fingerprint.hpp"
 #include "report/json.hpp"
+#include "support/environment.hpp"
 #include "support/file.hpp"
 #include "support/input_error.hpp"
 #include "support/json_document.hpp"
@@ -125,17 +125,17 @@ std::string detail::machine_json(const Machine& machine) {
 }
 
 Machine parse_machine(std::string_view text, const std::string& source) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  text = without_byte_order_mark(text);
   return trim(text).starts_with('{') ? parse_stored(text, source) : parse_cpuinfo(text, source);
 }
 
-bool detail::under_stress() { return std::getenv(machine_file_variable) != nullptr; }
+bool detail::under_stress() { return !environment(machine_file_variable).empty(); }
 
 void detail::tell_stress(const Machine& machine) {
-  const char* path = std::getenv(machine_file_variable);
-  if (path == nullptr) return;
+  const std::string path = environment(machine_file_variable);
+  if (path.empty()) return;
   // Not write_file: this must neither wait for the disk nor fail a test. Appending keeps writers from mixing.
-  const Descriptor file(::open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
+  const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
   const std::string line = machine_json(machine) + '\n';
   if (file) std::ignore = ::write(file.get(), line.data(), line.size());
 }

@@ -11,6 +11,7 @@
 
 #include "machine/probe.hpp"
 #include "opvet/machine.hpp"
+#include "support/environment.hpp"
 #include "support/file.hpp"
 #include "support/text.hpp"
 
@@ -88,7 +89,7 @@ const Machine& fixed_part() {
 Machine::Texts current_settings() {
   Machine::Texts settings;
   for (const char* name : recorded_variables) {
-    if (const char* value = std::getenv(name); value != nullptr && *value != '\0') settings[name] = value;
+    if (const std::string value = environment(name); !value.empty()) settings[name] = value;
   }
   probe_float_mode(settings);
   return settings;

@@ -8,10 +8,13 @@
 #include "cuda/timer.hpp"
 #include "formats/benchmarks/units.hpp"
 #include "opvet/machine.hpp"
+#include "perf/margins.hpp"
 #include "perf/race.hpp"
+#include "perf/ratio.hpp"
 #include "perf/same_results.hpp"
-#include "perf/wording.hpp"
+#include "report/findings.hpp"
 #include "support/progress.hpp"
+#include "support/stopwatch.hpp"
 #include "tensor/convert.hpp"
 
 namespace opvet {
@@ -23,9 +26,9 @@ constexpr double warm_up_seconds = 0.02;
 /// Long enough to hide the cost of reading the clock, and short enough that most samples escape interruption.
 constexpr double shortest_sample = 200e-6;
 
-class Stopwatch {
+class Sampler {
  public:
-  Stopwatch(const std::function<double()>& clock, const SpeedOptions& options) : clock_(clock), sync_(options.sync) {
+  Sampler(const std::function<double()>& clock, const SpeedOptions& options) : clock_(clock), sync_(options.sync) {
     if (options.stream) device_.emplace(*options.stream);
   }
 
@@ -61,11 +64,9 @@ class Stopwatch {
   /// A finding if the device's events cannot see all that this side does.
   [[nodiscard]] std::optional<Finding> unseen_work(const detail::Timed& code, std::string_view side) const {
     if (!device_ || !device_->escapes([&] { code.repeat(1); }, clock_)) return std::nullopt;
-    return Finding{.kind = "invalid",
-                   .subject = std::string(side),
-                   .message = "it leaves work on another stream than the one that is timed",
-                   .verdict = Verdict::invalid,
-                   .notes = {{"to mend", "launch on the timed stream, or make that stream wait for the other"}}};
+    Finding finding = invalid_finding(std::string(side), "it leaves work on another stream than the one that is timed");
+    finding.notes = {{"to mend", "launch on the timed stream, or make that stream wait for the other"}};
+    return finding;
   }
 
  private:
@@ -97,7 +98,7 @@ Report compare_callables(const detail::Timed& old_code, const detail::Timed& new
                          const std::function<double()>& clock, std::uint64_t seed) {
   require_positive(options.margin, "the margin");
   require_positive(options.budget, "the budget");
-  const Stopwatch stopwatch(clock, options);
+  const Sampler sampler(clock, options);
   // The first calls may compile or load something, so they come before the budget begins.
   ResultCheck results;
   if (options.check_results) {
@@ -105,18 +106,17 @@ Report compare_callables(const detail::Timed& old_code, const detail::Timed& new
   } else {
     for (const detail::Timed* code : {&old_code, &new_code}) code->repeat(1);
   }
-  for (const auto& finding :
-       {stopwatch.unseen_work(old_code, "old code"), stopwatch.unseen_work(new_code, "new code")}) {
+  for (const auto& finding : {sampler.unseen_work(old_code, "old code"), sampler.unseen_work(new_code, "new code")}) {
     if (finding) results.findings.push_back(*finding);
   }
   const double start = clock();
-  const std::int64_t calls = stopwatch.warm_up(old_code, new_code, options.budget);
+  const std::int64_t calls = sampler.warm_up(old_code, new_code, options.budget);
   Progress progress;
   Report report = run_race({
       .entrants = {{.name = options.name.empty() ? "new code" : options.name, .margin = options.margin}},
       .measure =
           [&](Side side, const auto& /*open*/, double /*seconds_left*/) {
-            return std::vector{stopwatch.time(side == Side::old_code ? old_code : new_code, calls) / double(calls)};
+            return std::vector{sampler.time(side == Side::old_code ? old_code : new_code, calls) / double(calls)};
           },
       .clock = [&] { return clock() - start; },
       .budget = options.budget,
@@ -137,7 +137,7 @@ Report compare_callables(const detail::Timed& old_code, const detail::Timed& new
 std::vector<detail::NamedTensor> detail::copy_result(const TensorView& result) { return {{"output", copy_of(result)}}; }
 
 Report detail::compare_timed(const Timed& old_code, const Timed& new_code, const SpeedOptions& options) {
-  Report report = perf::compare_callables(old_code, new_code, options, perf::start_clock(), std::random_device()());
+  Report report = perf::compare_callables(old_code, new_code, options, Stopwatch(), std::random_device()());
   if (!report.passed()) report.machine = machine_summary();
   return report;
 }

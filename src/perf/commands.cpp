@@ -7,11 +7,13 @@
 #include "formats/benchmarks/units.hpp"
 #include "opvet/machine.hpp"
 #include "opvet/speed.hpp"
+#include "perf/margins.hpp"
 #include "perf/program.hpp"
 #include "perf/race.hpp"
-#include "perf/wording.hpp"
+#include "report/findings.hpp"
 #include "support/input_error.hpp"
 #include "support/progress.hpp"
+#include "support/stopwatch.hpp"
 #include "support/text.hpp"
 
 namespace opvet {
@@ -27,7 +29,7 @@ class Contest {
 
   Report run() {
     Race race = {.measure = [this](Side side, const auto& open, double left) { return measure(side, open, left); },
-                 .clock = start_clock(),
+                 .clock = Stopwatch(),
                  .budget = options_.budget,
                  .seed = std::random_device()(),
                  .budget_option = "--budget ",

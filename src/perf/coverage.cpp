@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "perf/wording.hpp"
+#include "perf/margins.hpp"
 
 namespace opvet::perf {
 namespace {

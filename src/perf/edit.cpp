@@ -5,7 +5,7 @@
 #include <set>
 #include <stdexcept>
 
-#include "perf/wording.hpp"
+#include "perf/margins.hpp"
 #include "stats/quantile.hpp"
 #include "support/text.hpp"
 
@@ -30,11 +30,6 @@ std::set<std::string> chosen(const Machines& machines, std::span<const std::stri
   return names;
 }
 
-void add(const Result& result, Series& series, const Baseline& baseline) {
-  if (series.pinned.empty()) series = {.unit = result.unit};
-  for (const double value : result.values) series.add(value, baseline.sign(series));
-}
-
 }  // namespace
 
 std::string record(const Run& run, Baseline& baseline) {
@@ -42,7 +37,7 @@ std::string record(const Run& run, Baseline& baseline) {
   for (const auto& [machine, results] : run.machines) {
     for (const auto& [name, result] : results) {
       if (result.values.empty()) continue;
-      add(result, baseline.machines[machine][name], baseline);
+      result.add_to(baseline.machines[machine][name], baseline);
       ++count;
     }
   }
@@ -57,7 +52,7 @@ std::string accept(const Run& run, Baseline& baseline, std::span<const std::stri
       if (result.values.empty() || !names.contains(name)) continue;
       Series& series = baseline.machines[machine][name];
       if (series.pinned.empty()) {
-        add(result, series, baseline);
+        result.add_to(series, baseline);
       } else {
         series.move_to(stats::median(result.values));
       }

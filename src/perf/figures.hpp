@@ -3,8 +3,9 @@
 #include <span>
 #include <string_view>
 
+#include "opvet/report.hpp"
+#include "perf/ratio.hpp"
 #include "perf/series.hpp"
-#include "perf/wording.hpp"
 
 namespace opvet::perf {
 

@@ -8,8 +8,10 @@
 #include "formats/benchmarks/units.hpp"
 #include "perf/coverage.hpp"
 #include "perf/figures.hpp"
+#include "perf/margins.hpp"
 #include "perf/noise.hpp"
-#include "perf/wording.hpp"
+#include "perf/ratio.hpp"
+#include "report/findings.hpp"
 #include "stats/quantile.hpp"
 #include "support/text.hpp"
 
@@ -127,9 +129,7 @@ void start_new_series(const Run& run, Baseline& baseline) {
     for (const auto& [name, result] : results) {
       if (result.values.empty()) continue;
       Series& series = baseline.machines[machine][name];
-      if (!series.pinned.empty()) continue;
-      series = {.unit = result.unit};
-      for (const double value : result.values) series.add(value, baseline.sign(series));
+      if (series.pinned.empty()) result.add_to(series, baseline);
     }
   }
 }

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "perf/wording.hpp"
+#include "perf/ratio.hpp"
 
 namespace opvet::perf {
 

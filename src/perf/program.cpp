@@ -4,9 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <cstdlib>
-
-#include "perf/wording.hpp"
+#include "report/findings.hpp"
+#include "support/environment.hpp"
 #include "support/input_error.hpp"
 #include "support/text.hpp"
 
@@ -58,14 +57,13 @@ std::optional<std::string> Program::Mailbox::contents() const {
 
 process::Environment Program::google_settings() const {
   process::Environment settings = {{"BENCHMARK_OUT", google_results_.path()}, {"BENCHMARK_OUT_FORMAT", "json"}};
-  if (std::getenv("BENCHMARK_MIN_TIME") == nullptr) settings["BENCHMARK_MIN_TIME"] = seconds_per_benchmark;
+  if (environment("BENCHMARK_MIN_TIME").empty()) settings["BENCHMARK_MIN_TIME"] = seconds_per_benchmark;
   return settings;
 }
 
 process::Environment Program::pytest_settings() const {
-  const char* users = std::getenv("PYTEST_ADDOPTS");
   return {{"PYTEST_ADDOPTS", fmt::format("--benchmark-max-time={} {} --benchmark-json={}{}", seconds_per_benchmark,
-                                         users == nullptr ? "" : users, pytest_results_.path(),
+                                         environment("PYTEST_ADDOPTS"), pytest_results_.path(),
                                          kind_ == Kind::pytest_benchmark ? " --benchmark-only" : "")}};
 }
 

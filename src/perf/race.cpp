@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <numeric>
 #include <random>
@@ -12,6 +11,7 @@
 #include "perf/figures.hpp"
 #include "perf/noise.hpp"
 #include "perf/pairs.hpp"
+#include "report/findings.hpp"
 #include "support/text.hpp"
 
 namespace opvet::perf {
@@ -189,12 +189,6 @@ Report run_race(const Race& race) {
   report.details.insert(report.details.end(), {{"seconds", race.clock()}, {"benchmarks", std::move(rows)}});
   if (!runner.lanes.empty()) settle_worst_first(report);
   return report;
-}
-
-std::function<double()> start_clock() {
-  return [start = std::chrono::steady_clock::now()] {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  };
 }
 
 }  // namespace opvet::perf

@@ -40,7 +40,4 @@ struct Race {
 /// for each entrant; that of a lone entrant is among the Report's own details too.
 Report run_race(const Race& race);
 
-/// A clock that starts now.
-[[nodiscard]] std::function<double()> start_clock();
-
 }  // namespace opvet::perf

@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "perf/wording.hpp"
+#include "perf/margins.hpp"
+#include "report/findings.hpp"
 
 namespace opvet::perf {
 namespace {
@@ -17,6 +18,11 @@ void refuse(Run& run, Result& result, std::string message, std::vector<Note> not
 }
 
 }  // namespace
+
+void Result::add_to(Series& series, const Baseline& baseline) const {
+  if (series.pinned.empty()) series = {.unit = unit};
+  for (const double value : values) series.add(value, baseline.sign(series));
+}
 
 Run gather(const std::vector<Reading>& readings, const Baseline& baseline, const Advice& advice) {
   const bool several = std::ranges::adjacent_find(readings, std::not_equal_to(), &Reading::machine) != readings.end();

@@ -18,6 +18,9 @@ struct Result {
   std::vector<double> values;  ///< One for each file that holds a usable one.
   std::string skipped;         ///< Why the tool did not run it.
   bool invalid = false;
+
+  /// Adds its values as accepted runs. A series without a level starts afresh.
+  void add_to(Series& series, const Baseline& baseline) const;
 };
 
 using Results = std::map<std::string, Result>;

@@ -7,7 +7,6 @@
 #include "opvet/speed.hpp"
 #include "perf/edit.hpp"
 #include "perf/gate.hpp"
-#include "perf/wording.hpp"
 #include "support/input_error.hpp"
 
 namespace opvet {

@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 #include <fstream>
 
 #include "support/input_error.hpp"
@@ -112,12 +111,6 @@ std::optional<std::string> take_option(Words& words, std::initializer_list<std::
 
 std::optional<std::string> take_flag(Words& words, std::initializer_list<std::string_view> names) {
   return take(words, names, false);
-}
-
-std::optional<std::uint64_t> leading_integer(std::string_view text) {
-  std::uint64_t value = 0;
-  if (std::from_chars(text.data(), text.data() + text.size(), value).ec != std::errc()) return {};
-  return value;
 }
 
 void LineReader::feed(std::string_view block) {

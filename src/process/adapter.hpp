@@ -64,9 +64,6 @@ std::optional<std::string> take_option(Words& words, std::initializer_list<std::
 /// Removes every use of these options, as `name` or `name=value`, and returns the last value: "" for none.
 std::optional<std::string> take_flag(Words& words, std::initializer_list<std::string_view> names);
 
-/// The number that a text starts with.
-[[nodiscard]] std::optional<std::uint64_t> leading_integer(std::string_view text);
-
 /// Cuts a stream into lines. A line over 64 KiB loses its start.
 class LineReader {
  public:

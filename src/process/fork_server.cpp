@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include "support/stopwatch.hpp"
 
 namespace opvet::process {
 namespace {
@@ -53,7 +54,7 @@ std::optional<Result> ForkServer::await_start(std::optional<double> timeout) {
 }
 
 Result ForkServer::fork(std::optional<double> timeout) {
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch elapsed;
   const std::optional<std::string> status = ::write(requests_.get(), "\n", 1) == 1 ? reply(timeout) : std::nullopt;
   Result result = status ? Result{} : end();
   if (status) {
@@ -61,7 +62,7 @@ Result ForkServer::fork(std::optional<double> timeout) {
     result = {.ending = code < 0 ? Ending::signalled : Ending::exited, .code = std::abs(code)};
   }
   result.output.clear();  // It belongs to all the forks.
-  result.wall_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  result.wall_seconds = elapsed();
   return result;
 }
 

@@ -12,8 +12,8 @@
 #include <array>
 #include <cerrno>
 #include <charconv>
-#include <chrono>
 #include <csignal>
+#include "support/stopwatch.hpp"
 
 namespace opvet::process {
 namespace {
@@ -103,11 +103,11 @@ Account keep(const Launch& launch) {
   if (launch.cpus != nullptr && ::sched_setaffinity(0, sizeof *launch.cpus, launch.cpus) != 0) {
     return {Account::Failed::cpus, errno};
   }
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch elapsed;
   pid_t child = 0;
   if (const int error = spawn(launch, child)) return {Account::Failed::program, error};
   Account account{.killed = !await(child)};
-  account.wall_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  account.wall_seconds = elapsed();
   ::kill(-child, SIGKILL);
   ::kill(child, SIGKILL);
   ::waitpid(child, &account.status, 0);

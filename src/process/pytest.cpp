@@ -6,7 +6,9 @@
 #include "process/fork_server.hpp"
 #include "process/pytest_helpers.hpp"
 #include "report/json.hpp"
+#include "support/environment.hpp"
 #include "support/input_error.hpp"
+#include "support/stopwatch.hpp"
 
 namespace opvet::process {
 namespace {
@@ -66,10 +68,10 @@ class Pytest final : public Adapter {
   }
 
   SuiteRun run(const Plan& asked) override {
-    const auto start = std::chrono::steady_clock::now();
+    const Stopwatch elapsed;
     std::optional<Server> server = borrow(asked);
     Plan plan = asked;
-    if (plan.timeout) *plan.timeout -= std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    if (plan.timeout) *plan.timeout -= elapsed();
     if (server) {
       write_plan(server->process->folder(), plan, "run");
       SuiteRun run = read(server->process->fork(plan.timeout), server->process->folder());
@@ -94,8 +96,7 @@ class Pytest final : public Adapter {
   [[nodiscard]] Command with_helpers(const Plan& plan, Words arguments, const std::string& helpers) const {
     arguments.insert(arguments.begin(), {"-p", "opvet_runner"});
     Command command = prepare(plan, arguments);
-    const char* inherited = std::getenv("PYTHONPATH");
-    auto& path = command.environment.try_emplace("PYTHONPATH", inherited != nullptr ? inherited : "").first->second;
+    auto& path = command.environment.try_emplace("PYTHONPATH", environment("PYTHONPATH")).first->second;
     path = path.value_or("").empty() ? helpers : *path + ":" + helpers;
     return command;
   }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "opvet/machine.hpp"
+#include "report/findings.hpp"
 
 namespace opvet {
 
@@ -33,9 +34,7 @@ void Report::settle() {
 }
 
 Report invalid_report(std::string subject, std::string message) {
-  Report report;
-  report.findings.push_back(
-      {.kind = "invalid", .subject = std::move(subject), .message = std::move(message), .verdict = Verdict::invalid});
+  Report report{.findings = {invalid_finding(std::move(subject), std::move(message))}};
   report.settle();
   return report;
 }

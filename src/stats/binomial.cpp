@@ -4,6 +4,7 @@
 #include <array>
 #include <boost/math/special_functions/beta.hpp>
 #include <cmath>
+#include "stats/factorial.hpp"
 
 namespace opvet::stats {
 namespace {
@@ -17,19 +18,19 @@ double upper_limit(Tally tally, double tail) {
                                  InDoubles());
 }
 
-/// Tabulated, since explaining a history asks for millions.
-double log_factorial(std::int64_t n) {
-  const auto compute = [](std::int64_t k) { return boost::math::lgamma(static_cast<double>(k + 1), InDoubles()); };
-  static const auto table = [&] {
+/// Explaining a history asks for millions.
+double tabulated_log_factorial(std::int64_t n) {
+  static const auto table = [] {
     std::array<double, 4096> values{};
-    for (std::size_t k = 0; k < values.size(); ++k) values[k] = compute(static_cast<std::int64_t>(k));
+    for (std::size_t k = 0; k < values.size(); ++k) values[k] = log_factorial(static_cast<double>(k));
     return values;
   }();
-  return n < std::ssize(table) ? table[n] : compute(n);
+  return n < std::ssize(table) ? table[n] : log_factorial(static_cast<double>(n));
 }
 
 double log_ways(Tally tally) {
-  return log_factorial(tally.trials) - log_factorial(tally.failures) - log_factorial(tally.passes());
+  return tabulated_log_factorial(tally.trials) - tabulated_log_factorial(tally.failures) -
+         tabulated_log_factorial(tally.passes());
 }
 
 /// Sums from the given share upwards, where the terms only fall.

@@ -2,19 +2,14 @@
 
 #include <cmath>
 #include <numbers>
+#include "stats/factorial.hpp"
 
 namespace opvet::stats {
 namespace {
 
-double log_factorial(std::size_t n) {
-  int sign = 0;
-  return ::lgamma_r(double(n) + 1, &sign);
-}
-
 /// The log of how much likelier `heads` of `count` is for a coin of uniformly unknown bias than for a fair one.
-double evidence_of_bias(std::size_t heads, std::size_t count) {
-  return double(count) * std::numbers::ln2 + log_factorial(heads) + log_factorial(count - heads) -
-         log_factorial(count + 1);
+double evidence_of_bias(double heads, double count) {
+  return count * std::numbers::ln2 + log_factorial(heads) + log_factorial(count - heads) - log_factorial(count + 1);
 }
 
 }  // namespace
@@ -24,7 +19,7 @@ std::size_t median_rank(std::size_t count, double alpha) {
   std::size_t low = 0;
   for (std::size_t high = count / 2; low < high;) {
     const std::size_t middle = (low + high) / 2;
-    if (evidence_of_bias(middle, count) >= -std::log(alpha)) {
+    if (evidence_of_bias(double(middle), double(count)) >= -std::log(alpha)) {
       low = middle + 1;
     } else {
       high = middle;

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <random>
 
 #include "support/input_error.hpp"
@@ -11,11 +10,7 @@
 namespace opvet::stress {
 
 Shard Shard::parse(std::string_view text) {
-  const auto number = [](std::string_view digits) {
-    int value = 0;
-    const auto parsed = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-    return parsed.ptr == digits.data() + digits.size() ? value : 0;
-  };
+  const auto number = [](std::string_view digits) { return parse_whole<int>(digits).value_or(0); };
   const std::vector<std::string_view> parts = split(text, '/');
   const Shard shard{number(parts.front()), number(parts.back())};
   if (parts.size() != 2 || shard.index < 1 || shard.index > shard.count) {

@@ -5,13 +5,13 @@
 
 #include <algorithm>
 #include <csignal>
-#include <cstdlib>
 #include <fstream>
 #include <future>
 #include <mutex>
 
 #include "machine/fingerprint.hpp"
 #include "process/interrupt.hpp"
+#include "support/environment.hpp"
 #include "support/input_error.hpp"
 #include "support/parallel.hpp"
 #include "support/progress.hpp"
@@ -96,7 +96,7 @@ class Runner {
   static void throw_if_cancelled(const process::Result& result) {
     if (result.succeeded()) return;
     const bool terminated = result.code == (result.ending == process::Ending::signalled ? SIGTERM : 128 + SIGTERM);
-    const bool in_slurm = std::getenv("SLURM_JOB_ID") != nullptr;
+    const bool in_slurm = !environment("SLURM_JOB_ID").empty();
     const int grace_ms = terminated && in_slurm ? 5000 : terminated || in_slurm ? 100 : 0;
     pollfd interrupt{.fd = process::interrupt_descriptor(), .events = POLLIN};
     ::poll(&interrupt, 1, grace_ms);

@@ -3,13 +3,13 @@
 #include <cstdlib>
 #include <fstream>
 
+#include "support/environment.hpp"
 #include "support/file.hpp"
 
 namespace opvet {
 
 TemporaryFolder::TemporaryFolder() {
-  const char* const chosen = std::getenv("TMPDIR");
-  const std::filesystem::path parent = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
+  const std::filesystem::path parent = environment("TMPDIR", "/tmp");
   std::string pattern = std::filesystem::absolute(parent) / "opvet-XXXXXX";
   if (::mkdtemp(pattern.data()) == nullptr) throw_file_error(parent, "used for scratch data (set TMPDIR)");
   path_ = pattern;

@@ -53,6 +53,14 @@ std::optional<double> parse_number(std::string_view text) {
   return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
 }
 
+std::optional<std::uint64_t> leading_integer(std::string_view text) {
+  return parse_whole<std::uint64_t>(text.substr(0, text.find_first_not_of("0123456789")));
+}
+
+std::string_view without_byte_order_mark(std::string_view text) {
+  return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+}
+
 std::string lower(std::string_view text) {
   std::string out(text);
   for (char& letter : out) {

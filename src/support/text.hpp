@@ -1,5 +1,7 @@
 #pragma once
 
+#include <charconv>
+#include <concepts>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -16,6 +18,19 @@ namespace opvet {
 
 /// The whole of `text`, blanks aside, as a number. "nan" and "inf" are numbers here.
 [[nodiscard]] std::optional<double> parse_number(std::string_view text);
+
+/// The whole of `text` as an integer, if it is one that T holds.
+template <std::integral T>
+[[nodiscard]] std::optional<T> parse_whole(std::string_view text) {
+  T value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+}
+
+/// The number that `text` starts with.
+[[nodiscard]] std::optional<std::uint64_t> leading_integer(std::string_view text);
+
+[[nodiscard]] std::string_view without_byte_order_mark(std::string_view text);
 
 /// With ASCII letters in lower case.
 [[nodiscard]] std::string lower(std::string_view text);

@@ -38,4 +38,30 @@ struct FloatFormat {
   });
 }
 
+/// The numbers strictly between these round to a finite value of a dtype.
+struct FiniteRange {
+  double bottom;
+  double top;
+};
+
+[[nodiscard]] inline FiniteRange finite_range(DType dtype) {
+  const FloatFormat format = float_format(dtype);
+  const double top = format.largest + format.spacing_at(format.largest) / 2;
+  return {dtype == DType::float8_e8m0fnu ? format.spacing_at(0) / 2 : -top, top};
+}
+
+/// The encoding of a float narrower than float32, and zeros for any other dtype.
+[[nodiscard]] inline detail::Minifloat minifloat_of(DType dtype) {
+  return visit(dtype, []<class T>(std::type_identity<T>) -> detail::Minifloat {
+    if constexpr (requires { T::format(); }) return T::format();
+    return {};
+  });
+}
+
+/// Of a real dtype.
+[[nodiscard]] inline std::uint64_t sign_bit_of(DType dtype) {
+  const std::size_t width = size_of(dtype);
+  return is_float(dtype) && width < 4 ? minifloat_of(dtype).sign_bit() : std::uint64_t{1} << (8 * width - 1);
+}
+
 }  // namespace opvet

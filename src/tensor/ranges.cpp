@@ -50,7 +50,7 @@ Interval float_interval(const GenerateOptions& options, DType dtype) {
 IntegerRange integer_range(const GenerateOptions& options, DType dtype) {
   const Bounds bounds = bounds_of(options, dtype);
   const long double values = dtype == DType::boolean ? 2 : std::ldexp(1.0L, static_cast<int>(8 * size_of(dtype)));
-  const long double lowest = dtype >= DType::int8 && dtype <= DType::int64 ? -values / 2 : 0;
+  const long double lowest = is_signed_integer(dtype) ? -values / 2 : 0;
   const long double least = std::max(std::ceil(bounds.low), lowest);
   const long double most = std::min(std::ceil(bounds.high), lowest + values) - 1;
   if (least > most) bounds.refuse(dtype);

@@ -2,21 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "check/plan/replay.hpp"
+#include "check/explain/wording.hpp"
 #include "support/text.hpp"
 
 namespace opvet::vetting {
 namespace {
-
-Finding placed(const Problem& problem, const Case& of, Finding finding) {
-  const std::string text = describe(problem, of);
-  finding.notes.insert(finding.notes.begin(), {"case", text});
-  finding.details.insert(finding.details.end(), {{"case", text},
-                                                 {"sizes", named_sizes(problem, of.point).values},
-                                                 {"dtype", name(problem.builds[of.build].dtype)}});
-  finding.replay = replay_line(problem, of);
-  return finding;
-}
 
 Finding device_error(const Problem& problem, const DeviceLost& lost) {
   constexpr std::array culprits = {"the kernel ended in", "the reference ended in",
@@ -28,8 +18,7 @@ Finding device_error(const Problem& problem, const DeviceLost& lost) {
   finding.notes.push_back({"from here on", "CUDA is unusable in this process"});
   finding.notes.push_back({"to locate it", "put compute-sanitizer before the command of the replay line"});
   if (lost.error.starts_with("cudaErrorMisalignedAddress")) {
-    finding.notes.push_back(
-        {"if by design", problem.job.reference.slots ? ".assume = {\"aligned:16\"}" : "assume=[\"aligned:16\"]"});
+    finding.notes.push_back(how_to_assume(problem, std::array<std::string, 1>{"aligned:16"}));
   }
   return finding;
 }
@@ -44,15 +33,11 @@ std::string why_no_side_stream(const Workbench& bench) {
 
 Report report_lost_device(const Workbench& bench, const DeviceLost& lost) {
   const Problem& problem = bench.problem;
-  Report report{.subject = problem.options.name.empty() ? "kernel" : problem.options.name,
-                .summary = "a device error ended the check"};
-  const Finding error = device_error(problem, lost);
-  report.findings.push_back(bench.running ? placed(problem, *bench.running, error) : error);
-  for (const auto& [of, fault] : bench.first_faults) report.findings.push_back(placed(problem, of, fault));
-  for (Finding& finding : report.findings) {
-    if (finding.subject.empty()) finding.subject = report.subject;
-  }
-  report.settle();
+  std::vector<Finding> findings = {device_error(problem, lost)};
+  if (bench.running) add_case(problem, *bench.running, "case", findings.back());
+  for (const auto& [of, fault] : bench.first_faults) add_case(problem, of, "case", findings.emplace_back(fault));
+  Report report = report_of(problem, std::move(findings));
+  report.summary = "a device error ended the check";
   return report;
 }
 

@@ -3,15 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "check/explain/condition.hpp"
 #include "check/explain/coverage.hpp"
 #include "check/explain/excuses.hpp"
 #include "check/explain/figures.hpp"
 #include "check/explain/shrink.hpp"
-#include "check/plan/replay.hpp"
+#include "check/explain/wording.hpp"
 #include "formats/tensors/safetensors.hpp"
+#include "support/environment.hpp"
 #include "support/input_error.hpp"
 #include "support/text.hpp"
 
@@ -19,17 +19,6 @@ namespace opvet::vetting {
 namespace {
 
 using namespace std::chrono_literals;
-
-void add_case(const Problem& problem, const Case& smallest, const Case& first_seen, Finding& finding) {
-  const std::string text = describe(problem, smallest);
-  finding.notes.insert(finding.notes.begin(), {"smallest case", text});
-  Details sizes = named_sizes(problem, smallest.point).values;
-  finding.details.insert(finding.details.end(), {{"case", text},
-                                                 {"sizes", std::move(sizes)},
-                                                 {"dtype", name(problem.builds[smallest.build].dtype)},
-                                                 {"first_seen", describe(problem, first_seen)}});
-  finding.replay = replay_line(problem, smallest);
-}
 
 void add_condition(const Condition& condition, Finding& finding) {
   if (condition.text.empty()) {
@@ -44,8 +33,7 @@ void add_condition(const Condition& condition, Finding& finding) {
 
 /// A file that cannot be written must not cost the user the verdict.
 void save_case(const Problem& problem, const Record& record, Finding& finding) {
-  const char* from_environment = std::getenv("OPVET_SAVE");
-  const std::string path = problem.options.save.empty() && from_environment ? from_environment : problem.options.save;
+  const std::string path = problem.options.save.empty() ? environment("OPVET_SAVE") : problem.options.save;
   if (path.empty()) return;
   try {
     write_safetensors(
@@ -61,10 +49,8 @@ void add_excuses(const Problem& problem, const Excuses& excuses, Report& report)
   const auto count = std::ranges::count(excuses.excused, true);
   report.details.push_back({"assume", count > 0 ? Value(excuses.assume) : Value()});
   if (count == 0) return;
-  const std::string list = fmt::format("\"{}\"", fmt::join(excuses.assume, "\", \""));
-  std::string text = problem.job.reference.slots ? ".assume = {" + list + "}" : "assume=[" + list + "]";
-  if (count < std::ssize(excuses.excused)) text += fmt::format("\n(this excuses {} of the findings)", count);
-  report.notes.push_back({"if by design", text});
+  Note& note = report.notes.emplace_back(how_to_assume(problem, excuses.assume));
+  if (count < std::ssize(excuses.excused)) note.text += fmt::format("\n(this excuses {} of the findings)", count);
 }
 
 std::string summary_of(const Sweep& sweep, const Report& report, bool replayed) {
@@ -84,21 +70,19 @@ std::string summary_of(const Sweep& sweep, const Report& report, bool replayed) 
 Report explain(Workbench& bench, const Sweep& sweep, bool replayed) {
   const Problem& problem = bench.problem;
   const std::vector<Group> groups = group_faults(problem, sweep.records);
-  Report report{.subject = problem.options.name.empty() ? "kernel" : problem.options.name};
+  std::vector<Finding> findings;
   const Deadline shrinking(replayed ? 0s : 5s);
   for (const Group& group : groups) {
     const Record smallest = shrink(bench, group, shrinking);
     Finding finding = *smallest.outcome.fault(group.fault);
-    add_case(problem, smallest.what, group.cases.front()->what, finding);
+    add_case(problem, smallest.what, "smallest case", finding);
+    finding.details.push_back({"first_seen", describe(problem, group.cases.front()->what)});
     if (!replayed) add_condition(find_condition(problem, sweep.records, group, smallest), finding);
-    if (report.findings.empty()) save_case(problem, smallest, finding);
-    report.findings.push_back(std::move(finding));
+    if (findings.empty()) save_case(problem, smallest, finding);
+    findings.push_back(std::move(finding));
   }
-  report.findings.insert(report.findings.end(), sweep.weaknesses.begin(), sweep.weaknesses.end());
-  for (Finding& finding : report.findings) {
-    if (finding.subject.empty()) finding.subject = report.subject;
-  }
-  report.settle();
+  findings.insert(findings.end(), sweep.weaknesses.begin(), sweep.weaknesses.end());
+  Report report = report_of(problem, std::move(findings));
   report.summary = summary_of(sweep, report, replayed);
   if (replayed) return report;
   add_coverage(problem, sweep, report);

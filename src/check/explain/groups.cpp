@@ -16,9 +16,8 @@ bool accounts_for(const Problem& problem, const Group& cause, const Group& effec
   if (kind == "stale") return effect.fault.kind == "values";
   // A kernel that writes to an input with a stride of 0 overwrites what it has yet to read.
   if (kind == "input-modified") {
-    return effect.fault.kind == "values" && std::ranges::all_of(effect.cases, [](const Record* record) {
-             return std::ranges::count(record->what.layouts, Layout::broadcast, &Layout::kind) > 0;
-           });
+    return effect.fault.kind == "values" &&
+           std::ranges::all_of(effect.cases, [](const Record* record) { return record->what.broadcasts(); });
   }
   const bool same_output = cause.fault.subject == effect.fault.subject;
   if (kind == "nondeterministic") {

@@ -16,8 +16,6 @@
 namespace opvet::vetting {
 namespace {
 
-Tensor from_numbers(const std::vector<double>& numbers, DType dtype) { return converted(numbers, dtype); }
-
 /// Elements drawn at random from those of `pool`.
 Tensor resampled(const Tensor& pool, const Shape& shape, Dice& dice) {
   Tensor tensor(shape, pool.dtype());
@@ -109,7 +107,7 @@ class InputMaker {
     const Argument& argument = input.argument;
     Draw draw{.family = input.cotangent_of ? Family::normal : case_.family, .shape = shape, .dtype = build_.inputs[i]};
     if (!lifted) {
-      if (!argument.one_of.empty()) return resampled(from_numbers(argument.one_of, draw.dtype), shape, dice);
+      if (!argument.one_of.empty()) return resampled(converted(argument.one_of, draw.dtype), shape, dice);
       draw.low = argument.low;
       draw.high = argument.high;
       draw.nonzero = argument.nonzero;

@@ -17,11 +17,10 @@ constexpr std::size_t sample_size = 1024;
 bool has_independent_errors(const Truth& truth, std::size_t output) {
   const Output& item = truth.output(output);
   const Family family = truth.of.family;
-  const auto broadcast = [](Layout layout) { return layout.kind == Layout::broadcast; };
   const bool model = truth.problem.job.nudge_weights || !truth.problem.options.examples.empty();
   return !has_own_rule(item.rule) && !model && !item.gradient && truth.assumed.intermediate_epsilon == 0 &&
          (family == Family::normal || family == Family::positive || family == Family::negative) &&
-         std::ranges::none_of(truth.of.layouts, broadcast) &&
+         !truth.of.broadcasts() &&
          std::ranges::all_of(truth.of.point.sizes, [](std::int64_t size) { return size >= 4; });
 }
 

@@ -1,9 +1,9 @@
 #include "check/oracle/elementwise.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "check/inputs/reference.hpp"
+#include "check/oracle/measured.hpp"
 #include "check/oracle/nudge.hpp"
 #include "check/oracle/truth.hpp"
 #include "check/problem/numbers.hpp"
@@ -43,8 +43,7 @@ bool is_elementwise(const Truth& truth, std::size_t output) {
     const std::span<const double> before = truth.values(output);
     const std::span<const double> after = parts((*others)[output]);
     for (std::size_t i = 0; i < before.size(); ++i) {
-      if (is_moved(i) != half && before[i] != after[i] && !(std::isnan(before[i]) && std::isnan(after[i])))
-        return false;
+      if (is_moved(i) != half && !same_value(before[i], after[i])) return false;
     }
   }
   return true;

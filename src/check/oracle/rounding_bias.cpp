@@ -36,8 +36,7 @@ bool nearly_all(int count, int total) { return count >= 0.97 * total; }
 bool has_varied_results(const Case& of) {
   using enum Family;
   constexpr std::array varied = {normal, wide, large, halfway, binades, patterns, examples};
-  return std::ranges::count(varied, of.family) > 0 &&
-         std::ranges::count(of.layouts, Layout::broadcast, &Layout::kind) == 0;
+  return std::ranges::count(varied, of.family) > 0 && !of.broadcasts();
 }
 
 }  // namespace

@@ -30,11 +30,10 @@ double term_count(const Truth& truth, const Output& output) {
 /// Where terms are alike, so are their rounding errors, which then add up instead of cancelling.
 bool has_alike_terms(const Truth& truth) {
   const Family family = truth.of.family;
-  const auto broadcast = [](Layout layout) { return layout.kind == Layout::broadcast; };
   const auto listed = [](const Input& input) { return !input.scalar && !input.argument.one_of.empty(); };
   return family == Family::constant || family == Family::ones || family == Family::zeros || family == Family::few ||
-         family == Family::offset || family == Family::halfway || family == Family::tiny ||
-         std::ranges::any_of(truth.of.layouts, broadcast) || std::ranges::any_of(truth.problem.inputs, listed);
+         family == Family::offset || family == Family::halfway || family == Family::tiny || truth.of.broadcasts() ||
+         std::ranges::any_of(truth.problem.inputs, listed);
 }
 
 /// The error of a sum in any order, in epsilons.

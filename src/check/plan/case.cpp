@@ -84,6 +84,8 @@ Case Case::with_plain_layout() const {
   return plain;
 }
 
+bool Case::broadcasts() const { return std::ranges::count(layouts, Layout::broadcast, &Layout::kind) > 0; }
+
 std::vector<std::int64_t> variables(const Problem& problem, const Point& point) {
   std::vector<std::int64_t> values;
   for (std::size_t i = 0; i < problem.axes.size(); ++i) {

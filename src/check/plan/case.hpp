@@ -101,6 +101,9 @@ struct Case {
   /// Contiguous and page-aligned: a kernel has no reason to decline that.
   [[nodiscard]] bool has_plain_layout() const;
   [[nodiscard]] Case with_plain_layout() const;
+
+  /// Whether some input repeats its values along an axis.
+  [[nodiscard]] bool broadcasts() const;
 };
 
 /// The values of the signature's variables.

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <map>
 #include <stdexcept>
 
@@ -14,9 +13,8 @@ namespace opvet::vetting {
 namespace {
 
 std::int64_t parse_bytes(std::string_view text) {
-  std::int64_t bytes = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), bytes);
-  if (error != std::errc() || end != text.end() || bytes < 1 || bytes > 4096) {
+  const std::int64_t bytes = parse_whole<std::int64_t>(text).value_or(0);
+  if (bytes < 1 || bytes > 4096) {
     throw std::invalid_argument("it needs a number of bytes from 1 to 4096 after a colon");
   }
   return bytes;

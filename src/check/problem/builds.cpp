@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "check/problem/misuse.hpp"
-#include "check/problem/numbers.hpp"
 
 namespace opvet::vetting {
 namespace {

@@ -9,7 +9,6 @@
 
 namespace opvet::vetting {
 
-[[nodiscard]] constexpr bool is_inexact(DType dtype) { return is_float(dtype) || is_complex(dtype); }
 [[nodiscard]] constexpr std::size_t parts_of(DType dtype) { return is_complex(dtype) ? 2 : 1; }
 
 /// float64, or complex128 for a complex dtype.

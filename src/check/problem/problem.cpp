@@ -7,7 +7,6 @@
 
 #include "check/problem/builds.hpp"
 #include "check/problem/misuse.hpp"
-#include "check/problem/numbers.hpp"
 #include "cuda/backend.hpp"
 #include "opvet/cuda.hpp"
 #include "report/json.hpp"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "tensor/addressing.hpp"
 #include "tensor/convert.hpp"
 
 namespace opvet::vetting {
@@ -13,19 +14,10 @@ constexpr std::size_t margin = 512;
 /// Room for the margin, and for the most slack and alignment that can be declared.
 constexpr std::size_t headroom = 16384;
 
-std::size_t extent_of(const Placement& placement) {
-  if (element_count(placement.shape) == 0) return 0;
-  std::int64_t last = 0;
-  for (std::size_t axis = 0; axis < placement.shape.size(); ++axis) {
-    last += (placement.shape[axis] - 1) * placement.strides[axis];
-  }
-  return (last + 1) * size_of(placement.dtype);
-}
-
 }  // namespace
 
 Buffer::Buffer(const Placement& placement, ArenaPool& pool)
-    : extent_(extent_of(placement)),
+    : extent_(extent_of({nullptr, placement.dtype, placement.shape, placement.strides}).bytes),
       sparse_(placement.kind == Layout::huge),
       // An offset that wraps at 32 bits points as far before the operand as the right one points after it.
       arena_(sparse_ ? std::make_shared<Arena>(extent_ + headroom, extent_ + headroom)

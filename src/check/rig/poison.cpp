@@ -3,20 +3,18 @@
 #include <malloc.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
-#include <string_view>
 
 #include "check/problem/numbers.hpp"
+#include "support/environment.hpp"
 
 namespace opvet::vetting {
 namespace {
 
 /// glibc cannot be asked for the setting, so one that the user made could not be put back.
 bool user_perturbs_heap() {
-  const char* tunables = std::getenv("GLIBC_TUNABLES");
-  return std::getenv("MALLOC_PERTURB_") != nullptr ||
-         (tunables != nullptr && std::string_view(tunables).find("malloc.perturb") != std::string_view::npos);
+  return !environment("MALLOC_PERTURB_").empty() ||
+         environment("GLIBC_TUNABLES").find("malloc.perturb") != std::string::npos;
 }
 
 }  // namespace

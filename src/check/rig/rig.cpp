@@ -8,8 +8,9 @@
 #include "check/rig/device_buffer.hpp"
 #include "check/rig/device_lost.hpp"
 #include "check/rig/float_mode.hpp"
-#include "compare/whereabouts.hpp"
+#include "support/stopwatch.hpp"
 #include "support/text.hpp"
+#include "tensor/addressing.hpp"
 #include "tensor/convert.hpp"
 
 namespace opvet::vetting {
@@ -48,11 +49,9 @@ Finding modified_finding(const std::string& name, const Tensor& before, const Te
 
 /// The strides of an example, in elements; none when they cannot be laid out afresh.
 Shape example_strides(const TensorView& example) {
-  Shape strides = example.byte_strides;
   const auto width = static_cast<std::int64_t>(size_of(example.dtype));
-  if (std::ranges::any_of(strides, [&](std::int64_t stride) { return stride < 0 || stride % width != 0; })) return {};
-  for (std::int64_t& stride : strides) stride /= width;
-  return strides;
+  const auto fits = [&](std::int64_t stride) { return stride >= 0 && stride % width == 0; };
+  return std::ranges::all_of(example.byte_strides, fits) ? element_strides(example) : Shape();
 }
 
 }  // namespace
@@ -157,7 +156,7 @@ std::optional<Run> Rig::run_on_side_stream(const Inputs& inputs, Poison poison) 
     call.stream = cuda.side_stream();
     for (const auto& buffer : buffers_) buffer->withhold();
     // It must outlast the kernel's launches. It cannot wait for the call to return, since a kernel may wait for it.
-    cuda.delay(std::min(0.02 + 4 * launch_time_.count(), 1.0), *call.stream);
+    cuda.delay(std::min(0.02 + 4 * launch_seconds_, 1.0), *call.stream);
     for (const auto& buffer : buffers_) buffer->deliver(*call.stream);
     arrived = cuda.is_idle(*call.stream);
   });
@@ -165,7 +164,7 @@ std::optional<Run> Rig::run_on_side_stream(const Inputs& inputs, Poison poison) 
 }
 
 Run Rig::call_kernel(const Call& call) {
-  const auto start = call.stream ? std::chrono::steady_clock::now() : std::chrono::steady_clock::time_point();
+  const Stopwatch elapsed;
   Run run;
   {
     const FloatMode mode;
@@ -185,7 +184,7 @@ Run Rig::call_kernel(const Call& call) {
     }
   }
   if (call.stream) {
-    if (call.stream->handle == nullptr) launch_time_ = std::chrono::steady_clock::now() - start;
+    if (call.stream->handle == nullptr) launch_seconds_ = elapsed();
     await_device(*call.stream);
   }
   if (!run.raised) collect_outputs(run);

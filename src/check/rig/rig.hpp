@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <memory>
 #include <optional>
 #include <string>
@@ -82,7 +81,7 @@ class Rig {
   std::vector<Tensor> loaded_;
   HeapPoison heap_;
   bool prepared_ = false;
-  std::chrono::duration<double> launch_time_{};  ///< How long the last call on a device took to return.
+  double launch_seconds_ = 0;  ///< How long the last call on a device took to return.
 };
 
 }  // namespace opvet::vetting

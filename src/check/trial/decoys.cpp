@@ -5,6 +5,7 @@
 
 #include "check/inputs/reference.hpp"
 #include "check/problem/numbers.hpp"
+#include "report/findings.hpp"
 #include "tensor/convert.hpp"
 #include "tensor/float_format.hpp"
 
@@ -13,14 +14,6 @@ namespace {
 
 constexpr std::array<std::string_view, 4> decoy_names = {"all zeros", "a copy of the input", "the reference scaled up",
                                                          "the reference shifted by one element"};
-
-Finding weak(std::string subject, std::string message, std::string remedy) {
-  return {.kind = "weak",
-          .subject = std::move(subject),
-          .message = std::move(message),
-          .verdict = Verdict::inconclusive,
-          .notes = {{"to mend", std::move(remedy)}}};
-}
 
 /// By more than rounding, at a value that is finite in the dtype.
 bool differs(std::span<const double> decoy, std::span<const double> expected, DType dtype) {
@@ -128,7 +121,7 @@ std::optional<Finding> Decoys::blind_spot(std::size_t output, Kind kind) {
     } catch (const Raised&) {
       continue;
     }
-    return weak(
+    return weak_finding(
         outputs_[output].name,
         fmt::format("on these inputs {} is the right answer, so they cannot show a fault", decoy_names.at(kind)),
         "widen the ranges, generators or examples");
@@ -147,8 +140,9 @@ std::optional<Finding> Decoys::whole_scalar(std::size_t input) {
     const std::optional<std::vector<Tensor>> results = truth.elsewhere(other);
     for (std::size_t i = 0; results && i < truth.count(); ++i) {
       if (!differs(parts((*results)[i]), truth.values(i), truth.dtype(i))) continue;
-      return weak(item.name, "it was a whole number in every case, so a kernel that drops its fraction would pass",
-                  "add a value with a fraction, or declare it as `int`");
+      return weak_finding(item.name,
+                          "it was a whole number in every case, so a kernel that drops its fraction would pass",
+                          "add a value with a fraction, or declare it as `int`");
     }
   } catch (const Raised&) {
     return std::nullopt;
@@ -165,15 +159,16 @@ std::vector<Finding> Decoys::weaknesses() {
   for (std::size_t output = 0; output < outputs_.size(); ++output) {
     const OutputScore& score = outputs_[output];
     if (score.finite == 0) {
-      add(weak(score.name, "no finite value was compared: the reference gave only NaN, infinities or nothing",
-               "give the inputs ranges and sizes on which the operation is defined"));
+      add(weak_finding(score.name, "no finite value was compared: the reference gave only NaN, infinities or nothing",
+                       "give the inputs ranges and sizes on which the operation is defined"));
       continue;
     }
     for (const Kind kind : {zeros, input, scaled, shifted}) {
       const Score& decoy = score.decoys.at(kind);
       if (decoy.wrong > 0 && !decoy.refused) {
-        add(weak(score.name, fmt::format("the tolerance accepts {} in every case", decoy_names.at(kind)),
-                 "tighten the tolerance, or leave it out to have it derived; or use inputs that give larger results"));
+        add(weak_finding(
+            score.name, fmt::format("the tolerance accepts {} in every case", decoy_names.at(kind)),
+            "tighten the tolerance, or leave it out to have it derived; or use inputs that give larger results"));
         break;
       }
       if (decoy.wrong == 0 && kind <= input && add(blind_spot(output, kind))) break;
@@ -184,13 +179,13 @@ std::vector<Finding> Decoys::weaknesses() {
     add(whole_scalar(i));
     if (!item.scalar && !has_nonzero_[i] && !item.example && !item.index_bound && item.argument.one_of.empty() &&
         !item.argument.derived && found.empty()) {
-      add(weak(item.name, "it held only zeros in every case", "widen its range, or draw integers as integers"));
+      add(weak_finding(item.name, "it held only zeros in every case", "widen its range, or draw integers as integers"));
     }
   }
   const auto never_varies = [](const Input& input) { return input.cotangent_of || is_placeholder(input); };
   if (found.empty() && !bench_.problem.inputs.empty() && std::ranges::all_of(bench_.problem.inputs, never_varies)) {
-    add(weak("examples", "each holds a single value, so every case had the same values",
-             "give examples like the real data, or a Range in `args`"));
+    add(weak_finding("examples", "each holds a single value, so every case had the same values",
+                     "give examples like the real data, or a Range in `args`"));
   }
   return found;
 }

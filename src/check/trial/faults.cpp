@@ -9,8 +9,8 @@
 #include "compare/diagnosis.hpp"
 #include "compare/pattern.hpp"
 #include "compare/survey.hpp"
-#include "compare/whereabouts.hpp"
 #include "support/text.hpp"
+#include "tensor/addressing.hpp"
 #include "tensor/float_format.hpp"
 
 namespace opvet::vetting {

@@ -7,6 +7,7 @@
 
 #include "check/problem/misuse.hpp"
 #include "check/trial/decoys.hpp"
+#include "report/findings.hpp"
 #include "support/progress.hpp"
 #include "support/text.hpp"
 
@@ -46,17 +47,13 @@ class Climb {
   std::int64_t ceiling_ = INT64_MAX;
 };
 
-Finding weak(std::string message, std::vector<Note> notes = {}) {
-  return {.kind = "weak", .message = std::move(message), .verdict = Verdict::inconclusive, .notes = std::move(notes)};
-}
-
 /// Says so when too few cases were judged for a pass to mean anything.
 std::optional<Finding> lack_of_cases(std::span<const Record> records) {
   const auto status = [](const Record& record) { return record.outcome.status; };
   const std::int64_t judged = std::ranges::count(records, Outcome::judged, status);
   const std::int64_t skipped = std::ranges::count(records, Outcome::skipped, status);
   if (judged == 0 && skipped == 0) {
-    return weak("no case ran", {{"to mend", "loosen `sizes` or `where`, or give exact `cases`"}});
+    return weak_finding("", "no case ran", "loosen `sizes` or `where`, or give exact `cases`");
   }
   if (skipped <= judged) return std::nullopt;
   // Messages mostly differ in the sizes that they quote.
@@ -72,9 +69,10 @@ std::optional<Finding> lack_of_cases(std::span<const Record> records) {
   const char* const remedy =
       judged == 0 ? "let the reference take float64; one written with PyTorch needs framework=\"torch\""
                   : "rule such cases out with `sizes`, `where` or `args`, or let the reference take float64";
-  return weak(fmt::format("{} of {} were skipped; in {} of them {}", skipped, count_of(judged + skipped, "case"),
-                          commonest.size(), commonest.front()->reason),
-              {{"to mend", remedy}});
+  return weak_finding("",
+                      fmt::format("{} of {} were skipped; in {} of them {}", skipped,
+                                  count_of(judged + skipped, "case"), commonest.size(), commonest.front()->reason),
+                      remedy);
 }
 
 void run_plan(Workbench& bench, std::size_t build, Sweep& sweep, Progress& progress) {

@@ -38,7 +38,7 @@ std::vector<Reading> read_json(std::string_view bytes, const std::string& source
 }
 
 std::vector<Reading> read_rows(std::string_view bytes, const std::string& source, std::string_view metric) {
-  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
+  bytes = without_byte_order_mark(bytes);
   if (bytes.find('\0') != std::string_view::npos) {
     throw InputError(source, "is binary or UTF-16; benchmark results must be UTF-8 text");
   }

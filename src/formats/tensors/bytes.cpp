@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <utility>
+#include "support/environment.hpp"
 
 namespace opvet {
 namespace {
@@ -21,10 +22,7 @@ Bytes map(const Descriptor& file, std::size_t size, const fs::path& path) {
   return {{static_cast<const char*>(start), size}, {start, [size](void* memory) { ::munmap(memory, size); }}};
 }
 
-fs::path spool_folder() {
-  const char* const chosen = std::getenv("TMPDIR");
-  return chosen != nullptr && *chosen != '\0' ? chosen : "/var/tmp";
-}
+fs::path spool_folder() { return environment("TMPDIR", "/var/tmp"); }
 
 [[noreturn]] void throw_spool_error() { throw_file_error(spool_folder(), "used for scratch data (set TMPDIR)"); }
 

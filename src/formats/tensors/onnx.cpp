@@ -171,7 +171,7 @@ void append_floats(const TensorFile& file, pbf_reader& reader, Spool& spool) {
 
 void append_integers(const TensorFile& file, pbf_reader& reader, const ElementType& type, Spool& spool) {
   const unsigned bits = std::max(type.bits, 8U);
-  const bool is_signed = type.bits >= 8 && type.dtype >= DType::int8 && type.dtype <= DType::int64;
+  const bool is_signed = type.bits >= 8 && is_signed_integer(type.dtype);
   for_each_varint(file, reader, [&](std::int64_t value) {
     if (type.field == int32_data) value = static_cast<std::int32_t>(value);
     // Cutting a value down to size could make two different files agree.

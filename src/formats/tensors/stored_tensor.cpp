@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <utility>
 
 #include "support/input_error.hpp"
+#include "support/text.hpp"
 
 namespace opvet {
 
@@ -29,10 +29,8 @@ void TensorFile::require_size(std::string_view what, const Shape& shape, std::si
 }
 
 std::optional<std::int64_t> parse_size(std::string_view text) {
-  std::int64_t size = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), size);
-  if (error != std::errc() || end != text.data() + text.size() || size < 0) return std::nullopt;
-  return size;
+  const std::optional<std::int64_t> size = parse_whole<std::int64_t>(text);
+  return size >= 0 ? size : std::nullopt;
 }
 
 LoadedTensor tensor_over(Bytes data, DType dtype, const Shape& shape) {

@@ -6,7 +6,7 @@
 #include <random>
 
 #include "perf/edit.hpp"
-#include "perf/wording.hpp"
+#include "perf/margins.hpp"
 
 namespace opvet::perf {
 namespace {
