@@ -183,6 +183,9 @@ def test_a_forked_child_can_use_what_its_parent_has_used(tmp_path):
         ("a;2.500\nb;11,2\n", None),
         ("a;2,500\nb;11.2\n", None),
         ("a;2,500\nb;950\n", None),
+        ("a;2.500\nb;950\n", None),
+        ("a;2.500\nb;1.250\n", [2.5, 1.25]),
+        ("a,2.500\nb,950\n", [2.5, 950]),
     ],
 )
 def test_a_mark_that_may_group_thousands_is_settled_by_its_column_or_refused(tmp_path, text, values):

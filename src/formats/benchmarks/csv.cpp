@@ -85,6 +85,7 @@ bool may_group_thousands(std::string_view text, char mark) {
 struct DecimalMarks {
   bool comma = false;
   bool point = false;
+  bool none = false;  ///< Some value has no mark at all.
 };
 
 DecimalMarks decimal_marks(std::span<const CsvRow> rows, std::size_t column) {
@@ -96,6 +97,7 @@ DecimalMarks decimal_marks(std::span<const CsvRow> rows, std::size_t column) {
     };
     marks.comma |= shows(',');
     marks.point |= shows('.');
+    marks.none |= parse_whole<std::int64_t>(text).has_value();
   }
   return marks;
 }
@@ -107,9 +109,8 @@ void read_value(std::string text, char separator, DecimalMarks marks, Reading& r
   if (comma != nowhere && separator != ',') text[comma] = '.';
   if (may_group_thousands(written, ',') && (!marks.comma || marks.point)) {
     reading.problem = fmt::format("the comma in '{}' may mark decimals or thousands; use a point or nothing", written);
-  } else if (may_group_thousands(written, '.') && marks.comma) {
-    reading.problem =
-        fmt::format("the point in '{}' may mark thousands, as other values have a decimal comma", written);
+  } else if (may_group_thousands(written, '.') && (marks.comma || (separator == ';' && marks.none && !marks.point))) {
+    reading.problem = fmt::format("the point in '{}' may mark thousands, going by the other values", written);
   } else if (const auto value = parse_number(text)) {
     reading.value = *value;
   } else {
@@ -137,12 +138,14 @@ std::vector<Reading> read_csv(std::string_view text, const std::string& source, 
   const auto [separator, rows] = split_csv(text, source);
   std::optional<Columns> header;
   std::size_t first = 0;
-  // Rows above a header are its title.
+  // Rows above a header are its title. Without one, so are the first rows that hold no separator.
   for (std::size_t i = 0; i < rows.size() && !header && !holds_number(rows[i]); ++i) {
     header = header_of(rows[i], source, metric);
     if (header) first = i + 1;
   }
   if (!header && metric != real_time) throw InputError(source, fmt::format("has no column headed '{}'", metric));
+  if (!header) first = std::ranges::find_if(rows, &CsvRow::has_separator) - rows.begin();
+  const std::span data = std::span(rows).subspan(first);
   const auto lone_cells = std::ranges::count_if(rows, [](const CsvRow& row) { return row.cells.size() < 2; });
   if (!header && 2 * lone_cells > std::ssize(rows)) {
     throw InputError(source,
@@ -150,12 +153,15 @@ std::vector<Reading> read_csv(std::string_view text, const std::string& source, 
                      "--benchmark_out=FILE");
   }
   const Columns columns = header.value_or(Columns{});
-  const DecimalMarks marks = decimal_marks(std::span(rows).subspan(first), columns.value);
+  const DecimalMarks marks = decimal_marks(data, columns.value);
   std::vector<Reading> readings;
   for (std::size_t i = first; i < rows.size(); ++i) {
     if (header && rows[i].cells == rows[first - 1].cells) continue;  // Files were joined, each with its header.
     readings.push_back(read_row(rows[i], columns, separator, marks));
     if (readings.back().name.empty()) throw InputError(source, fmt::format("line {} has no name", rows[i].line));
+  }
+  if (!header && !data.empty() && !holds_number(data[0]) && !readings[0].problem.empty()) {
+    readings[0].problem += "; if it is a title, put the header name,value,unit below it";
   }
   return readings;
 }

@@ -26,6 +26,7 @@ class Splitter {
         row.cells.push_back(next_cell());
       } while (take(separator_));
     }
+    row.has_separator = row.cells.size() > 1;
     take('\r');
     take('\n');
     while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();

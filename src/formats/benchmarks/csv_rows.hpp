@@ -10,6 +10,7 @@ namespace opvet::perf {
 struct CsvRow {
   std::size_t line = 0;
   std::vector<std::string> cells;  ///< Trimmed, and without the empty ones at the end.
+  bool has_separator = false;
 };
 
 struct CsvTable {
