@@ -3,6 +3,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <ranges>
 #include "machine/fingerprint.hpp"
 #include "opvet/speed.hpp"
 #include "perf/edit.hpp"
@@ -32,7 +34,7 @@ struct Inputs {
   }
 };
 
-/// A baseline remembers its metric, so that it is never compared with another by a flag being left out.
+/// A baseline remembers its metric and direction, so that no flag, given or left out, changes what its runs mean.
 void agree_on_metric(Baseline& baseline, const Inputs& inputs) {
   if (baseline.metric.empty()) {
     baseline.metric = inputs.metric.empty() ? real_time : inputs.metric;
@@ -40,6 +42,12 @@ void agree_on_metric(Baseline& baseline, const Inputs& inputs) {
   } else if (!inputs.metric.empty() && inputs.metric != baseline.metric) {
     throw InputError(inputs.baseline, fmt::format("holds the metric '{}', not '{}'; give each metric its own file",
                                                   baseline.metric, inputs.metric));
+  }
+  const auto holds_costs = [&](const auto& machine) {
+    return std::ranges::any_of(machine.second, [&](const auto& entry) { return baseline.sign(entry.second) > 0; });
+  };
+  if (inputs.higher_is_better && std::ranges::any_of(baseline.machines, holds_costs)) {
+    throw InputError(inputs.baseline, "was recorded without --higher-is-better; leave that out, or start a new file");
   }
   baseline.higher_is_better |= inputs.higher_is_better;
 }
@@ -85,6 +93,10 @@ Report gate_files(const Inputs& inputs, const GateOptions& options) {
   std::vector<Margin> margins = options.margins;
   if (options.margin) margins.insert(margins.begin(), {"*", *options.margin});
   Report report = gate(run, *baseline, margins, update, advice);
+  // The results need not come from the machine that judges them.
+  if (!report.passed() && !run.machines.empty() && !run.machines.contains(std::string(shared_class))) {
+    report.machine = fmt::to_string(fmt::join(std::views::keys(run.machines), "; "));
+  }
   if (!baseline->skipped.empty())
     report.notes.push_back({"skipped", fmt::to_string(fmt::join(baseline->skipped, "\n"))});
   if (update && report.verdict != Verdict::invalid) write_file(inputs.baseline, to_json(*baseline));

@@ -100,7 +100,8 @@ def test_runs_are_kept_by_class_of_machine(perf, tmp_path):
     for name, model, clock in [("one", "X", 2000), ("twin", "X", 3000), ("other", "Y", 2000)]:
         (tmp_path / name).write_text(f"processor : 0\nmodel name : {model}\ncpu MHz : {clock}\nflags : sse2 avx2\n")
     perf("record", {"a": 1}, "--machine", "one")
-    assert perf("gate", {"a": 3}, "--machine", "twin")["verdict"] == "fail"
+    slower = perf("gate", {"a": 3}, "--machine", "twin")
+    assert (slower["verdict"], slower["machine"]) == ("fail", "X [avx2 sse2]")
     assert perf("gate", {"a": 3}, "--machine", "other")["verdict"] == "inconclusive"
     assert perf("gate", {"a": 3})["verdict"] == "inconclusive"
     perf("record", {"a": 3}, "--machine", "other", "--reset")
@@ -134,6 +135,24 @@ def test_the_baseline_remembers_its_metric_and_direction(tmp_path, baseline):
     assert opvet.gate_speed(write(30), baseline)
     assert opvet.gate_speed(write(4), baseline).findings[0].ratio == pytest.approx(2.5)
     assert opvet.gate_speed(write(10), baseline, metric="cpu").verdict == "invalid"
+
+
+def test_a_flag_cannot_turn_stored_costs_into_scores(perf, baseline):
+    perf("record", {"a": 1})
+    before = baseline.read_bytes()
+    for verb, *flags in (["gate", "--update"], ["record"]):
+        assert found(perf(verb, {"a": 100}, "--higher-is-better", *flags)) == [("invalid", "base.json")]
+    assert baseline.read_bytes() == before
+
+
+def test_a_title_needs_no_header_unless_it_looks_like_a_result(tmp_path, baseline):
+    def record(title):
+        (tmp_path / "run.csv").write_text(f"{title}\n\na,1,ms\nb,2,ms\n")
+        return opvet.record_speed(tmp_path / "run.csv", baseline)
+
+    assert record("Nightly timings\nRun 5").summary == "recorded 2 benchmarks"
+    for title in ("Nightly timings,,", "Timings, nightly"):
+        assert "if it is a title" in record(title).findings[0].message
 
 
 def test_units_are_converted_or_refused(tmp_path, baseline):
