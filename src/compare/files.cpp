@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "compare/pairing.hpp"
+#include "formats/tensors/mapping.hpp"
 #include "report/findings.hpp"
 #include "support/progress.hpp"
 
@@ -106,9 +107,7 @@ void note_left_out(Report& report, const Inventory& actual, const Inventory& exp
   report.details.push_back({"left_out", files});
 }
 
-}  // namespace
-
-Report compare_files(const std::filesystem::path& actual, const std::filesystem::path& expected, ReadOptions reading,
+Report compare_sides(const std::filesystem::path& actual, const std::filesystem::path& expected, ReadOptions reading,
                      CompareOptions rules) {
   Progress progress;
   std::string current;
@@ -137,6 +136,15 @@ Report compare_files(const std::filesystem::path& actual, const std::filesystem:
   }
   Report report = std::move(judge).finish();
   note_left_out(report, actual_side, expected_side);
+  return report;
+}
+
+}  // namespace
+
+Report compare_files(const std::filesystem::path& actual, const std::filesystem::path& expected, ReadOptions reading,
+                     CompareOptions rules) {
+  Report report;
+  guarding_mappings([&] { report = compare_sides(actual, expected, std::move(reading), std::move(rules)); });
   return report;
 }
 

@@ -18,7 +18,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 ROOT = Path(__file__).resolve().parents[2]
 FOLDER = ROOT / "build" / "fuzz"
-READERS = ["bytes", "npy", "npz", "onnx", "raw", "safetensors", "stored_tensor", "tensor_file"]
+READERS = ["bytes", "mapping", "npy", "npz", "onnx", "raw", "safetensors", "stored_tensor", "tensor_file"]
 SOURCES = [
     "tests/fuzz/tensor_files.cpp",
     *(f"src/formats/tensors/{name}.cpp" for name in READERS),

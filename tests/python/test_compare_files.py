@@ -8,6 +8,7 @@ import pickle
 import resource
 import struct
 import subprocess
+import threading
 import time
 import zipfile
 
@@ -415,3 +416,20 @@ def test_nan_and_dtype_differences_pass_only_when_asked_for(compare):
     assert compare("a.npy", "b.npy", "--equal-nan") == ("fail", [("dtype", "a")])
     assert compare("a.npy", "b.npy", "--no-check-dtype") == ("fail", [("values", "a")])
     assert compare("a.npy", "b.npy", "--no-check-dtype", "--equal-nan") == PASS
+
+
+def test_a_file_cut_short_while_it_is_read_is_invalid_and_no_match_for_zeros(opvet_json, tmp_path):
+    np.save(tmp_path / "actual.npy", np.ones(100_000))
+    os.mkfifo(tmp_path / "expected.npy")
+
+    def feed():
+        with open(tmp_path / "expected.npy", "wb") as pipe:  # It opens once the other side has been mapped.
+            os.truncate(tmp_path / "actual.npy", 128)
+            zeros = io.BytesIO()
+            np.save(zeros, np.zeros(100_000))
+            pipe.write(zeros.getvalue())
+
+    threading.Thread(target=feed, daemon=True).start()
+    [finding] = opvet_json("compare", "actual.npy", "expected.npy", cwd=tmp_path)["findings"]
+    assert (finding["kind"], finding["subject"]) == ("invalid", "actual.npy")
+    assert "cut short" in finding["message"]

@@ -1,7 +1,6 @@
 #include "formats/tensors/bytes.hpp"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,6 +8,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <utility>
+#include "formats/tensors/mapping.hpp"
 #include "support/environment.hpp"
 
 namespace opvet {
@@ -17,9 +17,8 @@ namespace {
 namespace fs = std::filesystem;
 
 Bytes map(const Descriptor& file, std::size_t size, const fs::path& path) {
-  void* const start = ::mmap(nullptr, size, PROT_READ, MAP_SHARED, file.get(), 0);
-  if (start == MAP_FAILED) throw_file_error(path, "mapped");
-  return {{static_cast<const char*>(start), size}, {start, [size](void* memory) { ::munmap(memory, size); }}};
+  const std::shared_ptr<const char> start = map_bytes(file, size, path);
+  return {{start.get(), size}, start};
 }
 
 fs::path spool_folder() { return environment("TMPDIR", "/var/tmp"); }
