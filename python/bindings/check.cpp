@@ -4,75 +4,12 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include "arrays.hpp"
+#include "callbacks.hpp"
 #include "check/plan/replay.hpp"
 #include "check/rig/signals.hpp"
-#include "opvet/detail/job.hpp"
-#include "tensor/addressing.hpp"
-#include "tensor/convert.hpp"
 
 namespace opvet::python {
 namespace {
-
-/// Carries KeyboardInterrupt, or pytest's own signals, past code that takes a std::exception for the callable's error.
-struct Interruption {
-  std::exception_ptr error;
-};
-
-/// Runs Python code on any thread. What it raises comes out as "TypeError: ...".
-auto calling_python(auto code) {
-  const nb::gil_scoped_acquire gil;
-  try {
-    return code();
-  } catch (nb::python_error& error) {
-    if (!error.matches(PyExc_Exception)) throw Interruption{std::current_exception()};  // NOLINT
-    throw std::runtime_error(
-        nb::cast<std::string>(nb::module_::import_("opvet._callables").attr("describe_error")(error.value())));
-  }
-}
-
-nb::object number_of(const TensorView& scalar) {
-  if (scalar.dtype == DType::boolean) return nb::bool_(In<bool>(scalar)());
-  if (scalar.dtype == DType::int64) return nb::int_(In<std::int64_t>(scalar)());
-  return nb::float_(In<double>(scalar)());
-}
-
-nb::capsule keeping(const std::shared_ptr<void>& owner) {
-  using Owner = std::shared_ptr<void>;
-  return nb::capsule(new Owner(owner), [](void* held) noexcept { delete static_cast<Owner*>(held); });
-}
-
-nb::list arrays_of(const std::vector<detail::Operand>& operands, Framework framework) {
-  nb::list arrays;
-  for (const detail::Operand& operand : operands) {
-    if (operand.scalar) {
-      arrays.append(number_of(operand.view));
-      continue;
-    }
-    arrays.append(make_array(operand.view, keeping(operand.owner), framework));
-  }
-  return arrays;
-}
-
-/// Each tensor as an `Operand` of _cuda.py.
-nb::list device_operands(const std::vector<detail::Operand>& operands) {
-  const nb::object describe = nb::module_::import_("opvet._cuda").attr("Operand");
-  nb::list described;
-  for (const detail::Operand& operand : operands) {
-    const TensorView& view = operand.view;
-    described.append(operand.scalar
-                         ? number_of(view)
-                         : describe(reinterpret_cast<std::uintptr_t>(view.data), extent_of(view).bytes,
-                                    name(view.dtype), view.shape, element_strides(view), keeping(operand.owner)));
-  }
-  return described;
-}
-
-std::vector<Tensor> copies_of(const nb::object& arrays) {
-  std::vector<Tensor> copies;
-  for (const nb::handle array : arrays) copies.push_back(copy_of(take_array(array).view));
-  return copies;
-}
 
 Value value_of(nb::handle object) {
   if (nb::isinstance<nb::bool_>(object)) return nb::cast<bool>(object);
@@ -95,9 +32,7 @@ class JobReader {
     if (!spec_["float32_reference"].is_none()) {
       job.float32_reference = function(spec_["float32_reference"], reference_device);
     }
-    if (const nb::handle nudge = spec_["nudge_weights"]; !nudge.is_none()) {
-      job.nudge_weights = [nudge](double step, std::uint64_t draw) { calling_python([&] { nudge(step, draw); }); };
-    }
+    if (const nb::handle nudge = spec_["nudge_weights"]; !nudge.is_none()) job.nudge_weights = nudger_of(nudge);
     read(spec_, "signature", job.signature);
     read(spec_, "grad", job.gradients);
     for (const nb::handle stage : spec_["stages"]) {
@@ -117,46 +52,13 @@ class JobReader {
     }
   }
 
-  /// Calls `callable(inputs, buffers, choices, cotangents)`, which returns a list of arrays.
   [[nodiscard]] detail::Function function(nb::handle callable, const std::string& device) {
-    if (device == "cuda") return device_function(callable);
-    return {.call = [callable, framework = framework_](const detail::Call& call) {
-      return calling_python([&] {
-        nb::list buffers = arrays_of(call.outputs, framework);
-        buffers.extend(arrays_of(call.scratch, framework));
-        return copies_of(callable(arrays_of(call.inputs, framework), buffers, call.sizes.choices, call.cotangents));
-      });
-    }};
-  }
-
-  [[nodiscard]] detail::Function device_function(nb::handle callable) {
+    if (device != "cuda") return host_function(callable, framework_);
     if (framework_ != Framework::torch) throw nb::value_error(R"(device="cuda" needs framework="torch")");
-    const nb::handle on_device = adapters_.emplace_back(nb::module_::import_("opvet._cuda").attr("OnDevice")(callable));
-    const auto call_on_device = [on_device](const detail::Call& call) {
-      return calling_python([&] {
-        nb::list buffers = device_operands(call.outputs);
-        buffers.extend(device_operands(call.scratch));
-        return copies_of(on_device(device_operands(call.inputs), buffers, call.sizes.choices, call.cotangents,
-                                   reinterpret_cast<std::uintptr_t>(call.stream->handle),
-                                   static_cast<int>(call.heap_poison)));
-      });
-    };
-    return {.call = call_on_device, .takes_stream = true};
+    return device_function(adapters_.emplace_back(nb::module_::import_("opvet._on_device").attr("OnDevice")(callable)));
   }
 
-  /// Calls `callable(shape, seed, sizes, choices, inputs)`, which returns an array.
-  [[nodiscard]] Maker maker(nb::handle callable) const {
-    if (callable.is_none()) return {};
-    return [callable, framework = framework_](const Request& request) {
-      return calling_python([&] {
-        nb::dict inputs;
-        for (const auto& [name, tensor] : request.inputs) inputs[name.c_str()] = make_array(tensor, framework);
-        const nb::object made = callable(request.shape, request.seed, to_python(Value(request.sizes.values)),
-                                         request.sizes.choices, inputs);
-        return copy_of(take_array(made).view);
-      });
-    };
-  }
+  [[nodiscard]] Maker maker(nb::handle callable) const { return maker_of(callable, framework_); }
 
   [[nodiscard]] Argument argument(nb::handle source) const {
     Argument argument{

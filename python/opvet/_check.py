@@ -1,30 +1,34 @@
-"""`check`: turns its arguments into the plain values that the engine reads."""
+"""`check`: describes one job to the engine, and runs it."""
 
 import contextlib
-import dataclasses
-import numbers
-import operator
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from . import _callables, _core, _cuda
-from ._arrays import dtype_name, is_torch
-from ._autograd import with_gradients
-from ._callables import Function, Misuse, Parameters, Reader
-from ._declare import Arg, Builder, Callback, OneOf, Range, Within
-from ._dynamo import never_eager
+from ._adapter import Adapter, Kernel
+from ._arrays import is_torch
+from ._callables import Misuse, Parameters
+from ._declare import Arg, Builder, Callback, Within
 from ._examples import Dynamic, Examples, is_float
 from ._modules import ModuleReference, is_module
+from ._options import (
+    by_output,
+    dtype_names,
+    label_of,
+    listed_axes,
+    output_names,
+    plain_argument,
+    plain_rule,
+    plain_sizes,
+)
 from ._report import Report, require_pass
 from ._results import Results
 from ._settings import NO_WARNINGS, QUICK_SWITCHES
 
 __all__ = ["check"]
-
-Kernel = Callback | Builder
 
 _SHAPES_TO_BUILD = 6
 
@@ -80,13 +84,13 @@ def check(
     framework = _framework(framework or ("torch" if device == "cuda" else None), given, reference, grad=grad, out=out)
     if (device, framework) == ("cuda", "torch"):
         _cuda.torch_with_device()
-    param_values, variant_values = _axes(params), _axes(variants)
+    param_values, variant_values = listed_axes(params), listed_axes(variants)
     shared, kernels_own = Parameters(param_values), Parameters(param_values, variant_values)
     with _conditions(framework):
         module = ModuleReference(reference, reference_device) if is_module(reference) else None
     if dtypes is None and module and not any(map(is_float, given)):
         dtypes = module.dtypes or None
-    results = Results(_output_names(signature or ""))
+    results = Results(output_names(signature or ""))
     if signature is None:
         if call is None:
             raise TypeError('check needs a signature, such as "m k, k n -> m n", or examples')
@@ -97,7 +101,7 @@ def check(
         raise ValueError("with a signature, its names are the dynamic dimensions; leave `dynamic` out")
     if max_shapes is None and any(isinstance(stage, Builder) for stage in stages.values()):
         max_shapes = _SHAPES_TO_BUILD
-    adapter = _Adapter(call, results, grad=grad)
+    adapter = Adapter(call, results, grad=grad)
     spec = {
         "stages": [{"name": label, **adapter.stage(stage, kernels_own, out=out)} for label, stage in stages.items()],
         "reference": adapter.function(module or reference, shared),
@@ -105,15 +109,15 @@ def check(
         "nudge_weights": module.nudge if module and module.dtypes else None,
         "signature": signature,
         "framework": framework,
-        "dtypes": _dtype_names(dtypes),
-        "sizes": {key: _size_choice(key, choice) for key, choice in (sizes or {}).items() if choice is not None},
-        "cases": [{key: _label(value) for key, value in case.items()} for case in cases],
+        "dtypes": dtype_names(dtypes),
+        "sizes": {key: plain_sizes(key, choice) for key, choice in (sizes or {}).items() if choice is not None},
+        "cases": [{key: label_of(value) for key, value in case.items()} for case in cases],
         "assume": [assume] if isinstance(assume, str) else list(assume),
         "examples": given,
-        "args": {key: _argument(key, value, shared) for key, value in (args or {}).items()},
-        "outputs": {key: _rule(key, value, shared) for key, value in _by_output(outputs, signature).items()},
-        "params": {key: [_label(value) for value in values] for key, values in param_values.items()},
-        "variants": {key: [_label(value) for value in values] for key, values in variant_values.items()},
+        "args": {key: plain_argument(key, value, shared) for key, value in (args or {}).items()},
+        "outputs": {key: plain_rule(key, value, shared) for key, value in by_output(outputs, signature).items()},
+        "params": {key: [label_of(value) for value in values] for key, values in param_values.items()},
+        "variants": {key: [label_of(value) for value in values] for key, values in variant_values.items()},
         "where": _callables.relation(where, kernels_own),
         "alias": dict(alias or {}),
         "save": os.fspath(save),
@@ -127,34 +131,6 @@ def check(
     return require_pass(report)
 
 
-@dataclasses.dataclass
-class _Adapter:
-    """Wraps the callables of one check for the engine."""
-
-    examples: Examples | None
-    results: Results
-    grad: bool
-
-    def function(self, callback: Callback, parameters: Parameters, *, out: bool = False) -> Function:
-        return self._differentiated(_callables.plain_function(self._flat(callback), parameters, self._reader(out)))
-
-    def stage(self, kernel: Kernel, parameters: Parameters, *, out: bool) -> dict[str, Any]:
-        if not isinstance(kernel, Builder):
-            return {"kernel": never_eager(self.function(kernel, parameters, out=out)), "prepare": None}
-        build = self._flat(lambda *inputs, **params: self._flat(_built(kernel.build(*inputs, **params))))
-        compiled = _callables.Compiled(build, parameters, self._reader(out))
-        return {"kernel": never_eager(self._differentiated(compiled)), "prepare": compiled.prepare}
-
-    def _flat(self, callback: Callback) -> Callback:
-        return self.examples.taking_inputs(callback) if self.examples else callback
-
-    def _reader(self, out: bool) -> Reader:
-        return (lambda _: []) if out else self.results.arrays
-
-    def _differentiated(self, function: Function) -> Function:
-        return with_gradients(function) if self.grad else function
-
-
 def _stages(kernel: Kernel | Mapping[str, Kernel], reference: Callback) -> dict[str, Kernel]:
     stages = dict(kernel) if isinstance(kernel, Mapping) else {"": kernel}
     if isinstance(kernel, Mapping) and not all(isinstance(name, str) and name for name in stages):
@@ -166,12 +142,6 @@ def _stages(kernel: Kernel | Mapping[str, Kernel], reference: Callback) -> dict[
     if not callable(reference):
         raise TypeError(f"the reference must be callable, but got {type(reference).__name__}")
     return stages
-
-
-def _built(kernel: Any) -> Any:
-    if not callable(kernel):
-        raise Misuse(f"a Builder's function must return the kernel to call, but returned {type(kernel).__name__}")
-    return kernel
 
 
 @contextlib.contextmanager
@@ -206,72 +176,3 @@ def _framework(framework: str | None, examples: list[Any], reference: Callback, 
 def _name_of(kernel: Any) -> str:
     name = getattr(kernel.build if isinstance(kernel, Builder) else kernel, "__name__", "")
     return str(name) if str(name).isidentifier() else "kernel"
-
-
-def _dtype_names(dtypes: Any) -> list[str]:
-    if dtypes is None:
-        return []
-    names = [
-        dtype_name(dtype)
-        for dtype in ([dtypes] if isinstance(dtypes, str) or not isinstance(dtypes, Iterable) else dtypes)
-    ]
-    if not names:
-        raise ValueError("dtypes is empty, so no case would run")
-    return names
-
-
-def _axes(axes: Mapping[str, Iterable[Any]] | None) -> dict[str, Sequence[Any]]:
-    for name, values in (axes or {}).items():
-        if isinstance(values, str) or not isinstance(values, Iterable):
-            raise TypeError(f"{name} needs a list of values to try, but got {values!r}")
-    return {name: list(values) for name, values in (axes or {}).items()}
-
-
-def _label(value: Any) -> Any:
-    """A number as it is, and anything else as the text that Reports show."""
-    if isinstance(value, bool | str):
-        return value
-    if isinstance(value, numbers.Integral):
-        return int(value)
-    return float(value) if isinstance(value, numbers.Real) else str(getattr(value, "__name__", value))
-
-
-def _size_choice(name: str, choice: Any) -> dict[str, Any]:
-    if isinstance(choice, tuple):
-        if len(choice) != 2:
-            raise ValueError(f"the limits of {name} must be (low, high); use a list for exact sizes")
-        low, high = (None if limit is None else operator.index(limit) for limit in choice)
-        return {"low": low or 0, "high": high, "exact": []}
-    exact = [operator.index(size) for size in (choice if isinstance(choice, Iterable) else [choice])]
-    if not exact:
-        raise ValueError(f"the list of sizes for {name} is empty, so no case would run")
-    return {"low": 0, "high": None, "exact": exact}
-
-
-def _fields(declaration: Arg | Within) -> dict[str, Any]:
-    return {field.name: getattr(declaration, field.name) for field in dataclasses.fields(declaration)}
-
-
-def _argument(name: str, value: Any, parameters: Parameters) -> dict[str, Any]:
-    argument = Range(*value) if isinstance(value, tuple) else OneOf(value) if isinstance(value, int | float) else value
-    if not isinstance(argument, Arg):
-        raise TypeError(f"args[{name!r}] must be a Range, OneOf, Index, Custom, Derived or Unused, but got {value!r}")
-    makers = {key: _callables.maker(getattr(argument, key), parameters) for key in ("custom", "derived", "unused")}
-    return _fields(argument) | makers | {"dtype": None if argument.dtype is None else dtype_name(argument.dtype)}
-
-
-def _output_names(signature: str) -> list[str]:
-    """As the engine names them."""
-    items = signature.partition("->")[2].split(",")
-    return [item.partition(":")[0].strip() if ":" in item else f"output {i}" for i, item in enumerate(items)]
-
-
-def _by_output(outputs: Mapping[str, Within | Arg] | Within | None, signature: str) -> Mapping[str, Within | Arg]:
-    return dict.fromkeys(_output_names(signature), outputs) if isinstance(outputs, Within) else outputs or {}
-
-
-def _rule(name: str, value: Any, parameters: Parameters) -> dict[str, Any]:
-    rule = Within(unused=value.unused) if isinstance(value, Arg) and value.unused else value
-    if not isinstance(rule, Within):
-        raise TypeError(f"outputs[{name!r}] must be a Within, Exact, AnyOrder or Unused, but got {value!r}")
-    return _fields(rule) | {"unused": _callables.maker(rule.unused, parameters)}

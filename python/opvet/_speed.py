@@ -2,20 +2,17 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from . import _core
-from ._arrays import is_torch
 from ._cuda import current_stream
 from ._report import Report, require_pass
+from ._trial import Trial, fresh, tensors_in
 
 __all__ = ["assert_not_slower", "compare_commands", "compare_speed", "gate_speed", "record_speed"]
 
 _Path = str | os.PathLike[str]
-_POISON = 91
 
 
 def compare_speed(
@@ -52,7 +49,7 @@ def compare_speed(
         old, new = _awaited(old), _awaited(new)
     if sync is None and "torch" in sys.modules:
         sync = _wait_for_cuda
-    trial = _Trial(args, outputs, sync)
+    trial = Trial(args, outputs, sync)
     return _core.compare_speed(
         *(old, new, tuple(args), lambda: trial.results(old), lambda: trial.results(new), sync),
         *(margin, budget, check_results, rtol, atol, "" if name == "<lambda>" else name),
@@ -123,7 +120,7 @@ def _listed(items: _Path | Iterable[_Path]) -> list[_Path]:
 
 
 def _returns_futures(function: Callable[..., Any], args: Sequence[Any]) -> bool:
-    return any(hasattr(tensor, "block_until_ready") for _, tensor in _tensors("", function(*map(_fresh, args))))
+    return any(hasattr(tensor, "block_until_ready") for _, tensor in tensors_in("", function(*map(fresh, args))))
 
 
 def _awaited(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -135,55 +132,3 @@ def _wait_for_cuda() -> None:
     cuda = sys.modules["torch"].cuda
     if cuda.is_initialized():
         cuda.synchronize()
-
-
-def _tensors(name: str, value: Any) -> Iterator[tuple[str, Any]]:
-    """The numeric tensors in a value, or nested in its tuples, lists and dicts."""
-    if isinstance(value, np.ndarray | np.generic):
-        if value.dtype.kind not in "OSUTMm" and value.dtype.fields is None:
-            yield name, value
-    elif hasattr(value, "__dlpack__"):
-        yield name, value
-    elif isinstance(value, tuple | list | Mapping):
-        for key, item in value.items() if isinstance(value, Mapping) else enumerate(value):
-            if not isinstance(item, int | float | str) or isinstance(item, np.generic):
-                yield from _tensors(f"{name}[{key!r}]", item)
-
-
-def _fresh(value: Any) -> Any:
-    if is_torch(value):
-        return value.detach().clone().requires_grad_(value.requires_grad)
-    return value.copy(order="K") if isinstance(value, np.ndarray) else value
-
-
-def _soil_free_memory(like: Any) -> None:
-    """Overwrite the blocks that the next tensor of this size will get, where an earlier right answer may still lie."""
-    if is_torch(like) and like.layout == sys.modules["torch"].strided:
-        blocks = [like.new_full((like.nbytes,), _POISON, dtype=sys.modules["torch"].uint8) for _ in range(2)]
-    elif isinstance(like, np.ndarray):
-        blocks = [np.full(like.nbytes, _POISON, np.uint8) for _ in range(2)]
-    else:
-        return
-    blocks.clear()
-
-
-class _Trial:
-    """The calls whose results are compared. Each gets its own copy of the arguments, which it may change."""
-
-    def __init__(self, args: Sequence[Any], outputs: Sequence[Any], sync: Callable[[], object] | None) -> None:
-        self._args, self._outputs, self._sync = args, outputs, sync
-        self._kept: list[Any] = []  # Were a result freed, its memory could come back as the next one.
-
-    def results(self, function: Callable[..., Any]) -> dict[str, Any]:
-        for output in self._outputs:
-            # No true result is both, and every dtype can hold them.
-            (output.detach() if is_torch(output) else output)[...] = 0 if len(self._kept) % 2 else _POISON
-        args = [arg if any(arg is output for output in self._outputs) else _fresh(arg) for arg in self._args]
-        for _, earlier in _tensors("", self._kept[-1:]):
-            _soil_free_memory(earlier)
-        returned = function(*args)
-        if self._sync is not None:
-            self._sync()
-        self._kept.append(returned)
-        copies = [None if copy is arg else copy for copy, arg in zip(args, self._args, strict=True)]
-        return dict([*_tensors("output", returned), *_tensors("outputs", self._outputs), *_tensors("args", copies)])

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <limits>
 
+#include "compare/screens.hpp"
 #include "tensor/convert.hpp"
 #include "tensor/float_format.hpp"
 

@@ -23,72 +23,6 @@ using Vector = hn::Vec<Doubles>;
 constexpr Doubles doubles;
 constexpr double largest = std::numeric_limits<double>::max();
 
-/// A little less than `bound`, by more than the screen's three roundings can add.
-template <class T>
-T lowered(double bound) {
-  using Limits = std::numeric_limits<T>;
-  const auto low = static_cast<T>(std::min<double>(bound, Limits::max()) * (1 - 8.0 * Limits::epsilon()));
-  return low < Limits::min() ? 0 : low;
-}
-
-/// The comparison is strict, which refuses infinite errors and covers a product that rounds up among the subnormals.
-template <class D, class Stored>
-HWY_INLINE bool screen_vectors(D d, const Stored* actual, const Stored* expected, std::size_t count,
-                               Tolerance tolerance) {
-  const auto rtol = hn::Set(d, lowered<hn::TFromD<D>>(tolerance.rtol));
-  const auto atol = hn::Set(d, lowered<hn::TFromD<D>>(tolerance.atol));
-  // Gathered in a vector, since a chain of masks is slow to update.
-  auto refused = hn::Zero(d);
-#pragma GCC unroll 2
-  for (std::size_t i = 0; i < count; i += hn::Lanes(d)) {
-    const auto e = load(d, expected + i);
-    const auto error = hn::Abs(hn::Sub(load(d, actual + i), e));
-    refused = hn::Or(refused, hn::IfThenZeroElse(hn::Lt(error, hn::MulAdd(hn::Abs(e), rtol, atol)), error));
-  }
-  const hn::RebindToUnsigned<D> du;
-  return hn::AllTrue(du, hn::Eq(hn::BitCast(du, refused), hn::Zero(du)));
-}
-
-template <class Stored, class T>
-bool screen_as(const void* actual, const void* expected, std::size_t count, Tolerance tolerance) {
-  const hn::ScalableTag<T> d;
-  const auto* a = static_cast<const Stored*>(actual);
-  const auto* e = static_cast<const Stored*>(expected);
-  const std::size_t whole = count - count % hn::Lanes(d);
-  return screen_vectors(d, a, e, whole, tolerance) &&
-         screen_vectors(hn::CappedTag<T, 1>(), a + whole, e + whole, count - whole, tolerance);
-}
-
-bool floats_screen(const void* actual, const void* expected, DType dtype, std::size_t count, Tolerance tolerance) {
-  if (dtype == DType::float16) return screen_as<hwy::float16_t, float>(actual, expected, count, tolerance);
-  if (dtype == DType::bfloat16) return screen_as<hwy::bfloat16_t, float>(actual, expected, count, tolerance);
-  if (dtype == DType::float32) return screen_as<float, float>(actual, expected, count, tolerance);
-  return screen_as<double, double>(actual, expected, count, tolerance);
-}
-
-bool bytes_screen(const std::uint8_t* actual, const std::uint8_t* expected, detail::Minifloat format, std::size_t count,
-                  std::uint8_t ulps) {
-  const hn::ScalableTag<std::uint8_t> d;
-  if (count % hn::Lanes(d) != 0) return false;
-  const auto magnitude_bits = hn::Set(d, format.sign_bit() - 1);
-  const auto top = hn::Set(d, format.largest());
-  const auto bound = hn::Set(d, ulps);
-  const bool has_nan_zero = format.specials == detail::Specials::negative_zero;
-  const auto lone_nan = hn::Set(d, has_nan_zero ? format.sign_bit() : 0xFF);
-  auto excess = hn::Zero(d);
-  for (std::size_t i = 0; i < count; i += hn::Lanes(d)) {
-    const auto a = hn::LoadU(d, actual + i);
-    const auto e = hn::LoadU(d, expected + i);
-    const auto high = hn::Max(hn::And(a, magnitude_bits), hn::And(e, magnitude_bits));
-    const auto low = hn::Min(hn::And(a, magnitude_bits), hn::And(e, magnitude_bits));
-    const auto same_sign = hn::Eq(hn::AndNot(magnitude_bits, a), hn::AndNot(magnitude_bits, e));
-    const auto distance = hn::IfThenElse(same_sign, hn::Sub(high, low), hn::Add(high, low));
-    const auto nan = hn::VecFromMask(d, hn::Or(hn::Eq(a, lone_nan), hn::Eq(e, lone_nan)));
-    excess = hn::Or(hn::Or(excess, nan), hn::Or(hn::SaturatedSub(distance, bound), hn::SaturatedSub(high, top)));
-  }
-  return hn::AllTrue(d, hn::Eq(excess, hn::Zero(d)));
-}
-
 HWY_INLINE hn::Mask<Doubles> finite(Vector magnitude) { return hn::Le(magnitude, hn::Set(doubles, largest)); }
 
 void real_errors(const double* actual, const double* expected, std::size_t count, bool equal_nan, double* error,
@@ -288,8 +222,6 @@ HWY_AFTER_NAMESPACE();
 namespace opvet {
 namespace {
 
-HWY_EXPORT(floats_screen);
-HWY_EXPORT(bytes_screen);
 HWY_EXPORT(real_errors);
 HWY_EXPORT(complex_errors);
 HWY_EXPORT(ulp_errors);
@@ -300,16 +232,6 @@ HWY_EXPORT(all_below);
 HWY_EXPORT(totals_of);
 
 }  // namespace
-
-bool screen_floats(const void* actual, const void* expected, DType dtype, std::size_t count, Tolerance tolerance) {
-  return HWY_DYNAMIC_DISPATCH(floats_screen)(actual, expected, dtype, count, tolerance);
-}
-
-bool screen_bytes(const void* actual, const void* expected, detail::Minifloat format, std::size_t count,
-                  std::uint8_t ulps) {
-  return HWY_DYNAMIC_DISPATCH(bytes_screen)(static_cast<const std::uint8_t*>(actual),
-                                            static_cast<const std::uint8_t*>(expected), format, count, ulps);
-}
 
 void measure_real(const double* actual, const double* expected, std::size_t count, bool equal_nan, double* error,
                   double* magnitude) {

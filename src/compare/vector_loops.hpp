@@ -1,27 +1,17 @@
 #pragma once
 
-// The engine's inner loops, each dispatched at run time to the processor's widest vectors.
+// The loops that measure a block's errors, each dispatched at run time to the processor's widest vectors.
 
 #include <cstddef>
 #include <cstdint>
 #include <span>
 
 #include "compare/element.hpp"
-#include "opvet/dtype.hpp"
 
 namespace opvet {
 
 /// The loops over doubles may read and write up to the next multiple of this.
 inline constexpr std::size_t lane_padding = 16;
-
-/// True only if every pair is finite and within the tolerance, as far as float32 arithmetic can tell (float64 for
-/// float64). The dtype is float16, bfloat16, float32 or float64. False decides nothing.
-[[nodiscard]] bool screen_floats(const void* actual, const void* expected, DType dtype, std::size_t count,
-                                 Tolerance tolerance);
-
-/// True only if no pair of one-byte floats is further apart than `ulps` and all are finite.
-[[nodiscard]] bool screen_bytes(const void* actual, const void* expected, detail::Minifloat format, std::size_t count,
-                                std::uint8_t ulps);
 
 /// error = |actual - expected|, and 0 where they are the same. magnitude = |expected|, and 0 where it is not finite.
 void measure_real(const double* actual, const double* expected, std::size_t count, bool equal_nan, double* error,

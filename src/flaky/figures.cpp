@@ -2,7 +2,7 @@
 
 #include "flaky/findings.hpp"
 #include "opvet/figure.hpp"
-#include "support/text.hpp"
+#include "stats/wording.hpp"
 
 namespace opvet::flaky {
 namespace {
@@ -10,8 +10,8 @@ namespace {
 void add_row(Intervals& rates, std::string label, Tally runs) {
   if (runs.trials == 0) return;
   const stats::Interval interval = stats::rate_interval(runs);
-  rates.rows.push_back({std::move(label), std::to_string(runs.failures) + " of " + count_of(runs.trials, "run"),
-                        runs.failures > 0 ? Verdict::fail : Verdict::pass, runs.rate(), interval.low, interval.high});
+  rates.rows.push_back({std::move(label), share_of_runs(runs), runs.failures > 0 ? Verdict::fail : Verdict::pass,
+                        runs.rate(), interval.low, interval.high});
 }
 
 Intervals rates_by_lever(const Record& record) {

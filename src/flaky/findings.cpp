@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "flaky/figures.hpp"
+#include "stats/wording.hpp"
 #include "support/text.hpp"
 
 namespace opvet::flaky {
@@ -90,8 +91,6 @@ Details counts(Tally runs, std::string conditions) {
   return {{"failures", runs.failures}, {"runs", runs.trials}, {"conditions", std::move(conditions)}};
 }
 
-std::string failed_in(Tally runs) { return fmt::format("{} of {}", runs.failures, count_of(runs.trials, "run")); }
-
 void add_diagnosis(const Lab& lab, Test test, const Diagnosis& diagnosis, Finding& finding) {
   const Contrast& contrast = diagnosis.contrast;
   const std::string on = describe(lab, test, contrast.on, diagnosis.lever == Lever::hash_seed);
@@ -100,8 +99,8 @@ void add_diagnosis(const Lab& lab, Test test, const Diagnosis& diagnosis, Findin
   const std::string off = describe(lab, test, other_side, diagnosis.lever == Lever::hash_seed);
   finding.kind = words_for(diagnosis.lever).cause;
   finding.message = headline(lab.traits, diagnosis);
-  finding.notes = {
-      {"failed", fmt::format("{} {}\n{} {}", failed_in(contrast.on_runs), on, failed_in(contrast.off_runs), off)}};
+  finding.notes = {{"failed", fmt::format("{} {}\n{} {}", share_of_runs(contrast.on_runs), on,
+                                          share_of_runs(contrast.off_runs), off)}};
   finding.details.push_back({"on", counts(contrast.on_runs, on)});
   finding.details.push_back({"off", counts(contrast.off_runs, off)});
   if (diagnosis.lever == Lever::order) finding.details.push_back({"needs_culprits", diagnosis.effect == Effect::mends});
@@ -121,24 +120,23 @@ void add_diagnosis(const Lab& lab, Test test, const Diagnosis& diagnosis, Findin
 void add_lack_of_cause(const Lab& lab, const Conclusion& conclusion, Finding& finding) {
   const Record& record = lab.records[conclusion.test];
   const bool always = conclusion.surveyed && record.total.passes() == 0;
-  const stats::Interval interval = stats::rate_interval(record.total);
   finding.kind = always ? "always" : "unexplained";
   finding.message = always ? fmt::format("failed in all {}, whatever was changed: it is broken, not flaky",
                                          count_of(record.total.trials, "run"))
-                           : fmt::format("failed in {}, and {}", failed_in(record.total),
+                           : fmt::format("failed in {}, and {}", share_of_runs(record.total),
                                          conclusion.surveyed ? "no lever moved it"
                                                              : "the search found no cause in the runs that it had");
   if (!always) {
-    finding.notes.push_back({"rate", fmt::format("{} (95% interval {} to {})", percent(record.total.rate()),
-                                                 percent(interval.low), percent(interval.high))});
+    finding.notes.push_back({"rate", rate_with_interval(record.total)});
     finding.notes.push_back(
-        {"failed", failed_in(conclusion.failing_runs) + " " + describe(lab, conclusion.test, *conclusion.failing)});
+        {"failed", share_of_runs(conclusion.failing_runs) + " " + describe(lab, conclusion.test, *conclusion.failing)});
   }
   if (record.total.passes() > 0 && record.streak >= 50 && record.streak == record.total.failures) {
     finding.notes.push_back(
         {"hint", "it passed until it first failed, and never since: a run may have left a file behind"});
   }
   finding.details.push_back({"rate", record.total.rate()});
+  const stats::Interval interval = stats::rate_interval(record.total);
   finding.details.push_back({"interval", std::vector{interval.low, interval.high}});
   std::map<Lever, Tally> tried;
   for (const Lever lever : conclusion.ruled_out) tried[lever] = record[lever];
@@ -189,8 +187,8 @@ void add_levers(const Lab& lab, const std::map<Lever, Tally>& tried, const std::
     } else if (runs.trials == 0) {
       unreached.push_back(name);
     } else {
-      tested_rows.push_back(
-          fmt::format("{} ({})", name, runs.failures > 0 ? failed_in(runs) + " failed" : count_of(runs.trials, "run")));
+      tested_rows.push_back(fmt::format(
+          "{} ({})", name, runs.failures > 0 ? share_of_runs(runs) + " failed" : count_of(runs.trials, "run")));
     }
   }
   if (!unreached.empty()) untested_rows.push_back(fmt::format("{}: too few runs", fmt::join(unreached, ", ")));
@@ -201,7 +199,5 @@ void add_levers(const Lab& lab, const std::map<Lever, Tally>& tried, const std::
   details.push_back({key, tested});
   details.push_back({"not_tested", untested});
 }
-
-std::string percent(double share) { return fmt::format("{:.{}g}%", 100 * share, share < 0.1 ? 2 : 3); }
 
 }  // namespace opvet::flaky

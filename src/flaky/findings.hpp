@@ -34,6 +34,4 @@ void add_reproduction(Finding& finding, std::string_view message, const std::opt
 void add_levers(const Lab& lab, const std::map<Lever, Tally>& tried, const std::string& label, std::vector<Note>& notes,
                 Details& details);
 
-[[nodiscard]] std::string percent(double share);
-
 }  // namespace opvet::flaky

@@ -7,6 +7,7 @@
 #include <numeric>
 #include <random>
 
+#include "flaky/code_stamp.hpp"
 #include "flaky/journal.hpp"
 #include "flaky/reported_run.hpp"
 #include "flaky/search.hpp"

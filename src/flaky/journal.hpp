@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <variant>
 
 #include "flaky/experiment.hpp"
@@ -45,8 +44,5 @@ class Journal final : public Runner {
   std::size_t next_ = 0;
   bool closed_ = false;  ///< Runs made to wrap up are no part of the search's own course.
 };
-
-/// Changes when a program that the command names does, or source code or a program under `folder`.
-[[nodiscard]] std::string code_stamp(const std::vector<std::string>& command, const std::filesystem::path& folder);
 
 }  // namespace opvet::flaky

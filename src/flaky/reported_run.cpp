@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "process/adapter.hpp"
 #include "support/text.hpp"
 
 namespace opvet::flaky {

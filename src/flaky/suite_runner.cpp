@@ -72,7 +72,7 @@ void SuiteRunner::list_tests() {
   try {
     listing_ = until_interrupted([&] { return suite_->list(like); });
   } catch (const InputError&) {
-    if (elapsed() >= budget_) throw Stop{};
+    if (elapsed_() >= budget_) throw Stop{};
     throw;
   }
   traits_.tests = listing_.tests;
@@ -83,7 +83,7 @@ void SuiteRunner::list_tests() {
   for (Test test = 0; test < std::ssize(traits_.tests); ++test) positions_.emplace(traits_.tests[test], test);
   traits_.forks = listing_.forks;
   traits_.words = std::move(listing_.words);
-  traits_.start_seconds = elapsed();
+  traits_.start_seconds = elapsed_();
   limits_.learn_start(traits_.start_seconds);
 }
 
@@ -97,11 +97,9 @@ std::optional<Test> SuiteRunner::find(const std::string& id) const {
   return found == positions_.end() ? std::nullopt : std::optional(found->second);
 }
 
-double SuiteRunner::elapsed() const { return stopwatch_(); }
-
 double SuiteRunner::seconds_left() const {
   if (process::interrupted()) throw Stop{.interrupted = true};
-  const double left = budget_ - reserve_ - elapsed();
+  const double left = budget_ - reserve_ - elapsed_();
   if (left <= 0) throw Stop{};
   return left;
 }
@@ -125,9 +123,9 @@ std::vector<Observation> SuiteRunner::run(std::span<const Conditions> runs) {
       while (const auto i = queue.take()) {
         process::Plan plan = plan_for(runs[*i]);
         plan.timeout = std::min(*plan.timeout, left);
-        const double start = elapsed();
+        const double start = elapsed_();
         results[*i] = run_under_load(*suite_, plan, levers_.spinners(runs[*i]));
-        seconds[*i] = elapsed() - start;
+        seconds[*i] = elapsed_() - start;
       }
     });
   });
@@ -183,7 +181,7 @@ Replay SuiteRunner::replay(const Conditions& conditions, std::optional<Test> vic
     if (line == replay.command) break;
     if (reproduces(line)) return {line, true};
     if (replay.command.empty()) replay.command = line;
-    if (reserve_ == 0 && elapsed() >= budget_) break;
+    if (reserve_ == 0 && elapsed_() >= budget_) break;
   }
   if (reserve_ > 0) static_cast<void>(seconds_left());  // If it was cut short, it gets the reserve.
   return replay;
@@ -205,7 +203,7 @@ bool SuiteRunner::reproduces(const std::string& line) const {
 void SuiteRunner::sanitize(const std::string& test, std::vector<Note>& notes, Details& details) {
   const bool has_gpu = std::ranges::any_of(traits_.threads, is_cuda, &Setting::lever);
   if (!has_gpu || !levers_.doubt(Lever::cuda_launches).empty() || !find(test)) return;
-  add_sanitizer_leads(*suite_, test, [this] { return budget_ - elapsed(); }, notes, details);
+  add_sanitizer_leads(*suite_, test, [this] { return budget_ - elapsed_(); }, notes, details);
 }
 
 std::string SuiteRunner::doubt(Lever lever) const {

@@ -43,14 +43,13 @@ class SuiteRunner final : public Runner {
 
  private:
   void list_tests();
-  [[nodiscard]] double elapsed() const;
   /// Throws Stop if there are none.
   [[nodiscard]] double seconds_left() const;
   [[nodiscard]] process::Plan plan_for(const Conditions& conditions) const;
   Observation observe(const Conditions& conditions, const process::SuiteRun& run);
   [[nodiscard]] bool reproduces(const std::string& line) const;
 
-  Stopwatch stopwatch_;
+  Stopwatch elapsed_;
   double budget_;
   double reserve_ = 0;  ///< The seconds held back for replays.
   std::unique_ptr<process::Suite> suite_;

@@ -4,6 +4,7 @@
 
 #include "flaky/figures.hpp"
 #include "flaky/findings.hpp"
+#include "stats/wording.hpp"
 #include "support/text.hpp"
 
 namespace opvet::flaky {
@@ -44,7 +45,7 @@ std::string describe(const Coverage& clean, bool are_all) {
                                 : fmt::format(" of {}{}", clean.tests == 1 ? "" : "each of ",
                                               count_of(clean.tests, are_all ? "test" : "other test"));
   return fmt::format("no failure in {}{}, which bounds the rate below {} (95% confidence)", count_of(clean.runs, "run"),
-                     which, percent(stats::rate_upper_bound({.trials = clean.runs})));
+                     which, stats::percent(stats::rate_upper_bound({.trials = clean.runs})));
 }
 
 Finding finding_for(const OutsideFailure& outside, const Lab& lab, const Question& question) {

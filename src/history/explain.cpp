@@ -8,6 +8,7 @@
 
 #include "history/figures.hpp"
 #include "history/findings.hpp"
+#include "stats/wording.hpp"
 #include "support/input_error.hpp"
 #include "support/text.hpp"
 
@@ -171,7 +172,7 @@ void summarise(const History& history, const std::vector<const Test*>& tests, Re
   }
   report.summary += counts.empty()
                         ? fmt::format("; no failure, which bounds each test's rate below {} (95% confidence)",
-                                      percent(stats::rate_upper_bound({0, fewest_runs})))
+                                      stats::percent(stats::rate_upper_bound({0, fewest_runs})))
                         : fmt::format("; {}", fmt::join(counts, ", "));
   report.details = {{"runs", history.runs.size()},           {"tests", tests.size()},
                     {"attempts", attempts.trials},           {"failed_attempts", attempts.failures},

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "stats/wording.hpp"
 #include "support/text.hpp"
 
 namespace opvet::history {
@@ -34,14 +35,6 @@ void add_hint(Finding& finding, std::string_view where, const Contrast& contrast
 }
 
 }  // namespace
-
-std::string percent(double share) {
-  return share >= 0.1 ? fmt::format("{:.3g}%", 100 * share) : fmt::format("{:.2g}%", 100 * share + 0.0);
-}
-
-std::string share_of_runs(stats::Tally tally) {
-  return fmt::format("{} of {}", tally.failures, count_of(tally.trials, "run"));
-}
 
 Totals totals_of(const Test& test) {
   Totals totals;
@@ -108,9 +101,7 @@ Finding rate_finding(const History& history, const Test& test, const std::option
   const stats::Interval interval = stats::rate_interval(totals.runs);
   const bool always = totals.attempts.passes() == 0;
   std::string message = "failed in " + share_of_runs(totals.runs);
-  message += always ? " and never passed"
-                    : fmt::format(": {} (95% interval {} to {})", percent(totals.runs.rate()), percent(interval.low),
-                                  percent(interval.high));
+  message += always ? " and never passed" : ": " + rate_with_interval(totals.runs);
   Finding finding = finding_about(test, always ? "always" : "intermittent", std::move(message));
   finding.details.push_back({"rate", totals.runs.rate()});
   finding.details.push_back({"interval", Value::List{interval.low, interval.high}});

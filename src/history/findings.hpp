@@ -20,12 +20,6 @@ struct Totals {
 /// A finding with the details and the last row that all kinds share.
 [[nodiscard]] Finding finding_about(const Test& test, std::string kind, std::string message);
 
-/// "5.8%".
-[[nodiscard]] std::string percent(double share);
-
-/// "3 of 20 runs".
-[[nodiscard]] std::string share_of_runs(stats::Tally tally);
-
 /// What the cause's suspects are called: "Intel Xeon E5-2680 v4", or "2 host types".
 [[nodiscard]] std::string name_suspects(const History& history, const MachineCause& cause);
 

@@ -6,6 +6,7 @@
 #include "history/findings.hpp"
 #include "history/traits.hpp"
 #include "machine/fingerprint.hpp"
+#include "stats/wording.hpp"
 #include "support/text.hpp"
 #include "support/words.hpp"
 

@@ -19,15 +19,8 @@ constexpr std::string_view untouched = "untouched";
 /// A regular expression for exactly these names; empty if it would be too long to pass on.
 std::string filter_for(const std::vector<std::string>& names) {
   constexpr std::size_t longest = 8000;
-  std::string choices;
-  for (const std::string& name : names) {
-    if (!choices.empty()) choices += '|';
-    for (const char letter : name) {
-      if (std::string_view("\\^$.|?*+()[{").find(letter) != std::string_view::npos) choices += '\\';
-      choices += letter;
-    }
-  }
-  return choices.size() > longest ? "" : "^(" + choices + ")$";
+  const std::string pattern = pattern_of_names(names);
+  return pattern.size() > longest ? "" : pattern;
 }
 
 std::string last_lines(std::string_view output) {

@@ -67,19 +67,6 @@ class Transcript {
   bool in_output_ = false;
 };
 
-std::string pattern_for(const Words& tests) {
-  std::string pattern = "^(";
-  for (const std::string& test : tests) {
-    for (const char letter : test) {
-      if (std::string_view("\\^$.|?*+()[]").find(letter) != std::string_view::npos) pattern += '\\';
-      pattern += letter;
-    }
-    pattern += '|';
-  }
-  pattern.back() = ')';
-  return pattern + '$';
-}
-
 class CTest final : public Adapter {
  public:
   explicit CTest(TestCommand command) : Adapter(Framework::ctest, std::move(command)) {}
@@ -130,7 +117,7 @@ class CTest final : public Adapter {
     if (plan.tests != listed_) {  // A pattern for a whole suite could be longer than CTest allows.
       take_option(arguments, {"-R", "--tests-regex", "-I", "--tests-information"});
       take_flag(arguments, {"--rerun-failed"});
-      arguments.insert(arguments.end(), {"-R", pattern_for(plan.tests)});
+      arguments.insert(arguments.end(), {"-R", pattern_of_names(plan.tests)});
     }
     if (plan.tests.size() > 1) arguments.insert(arguments.end(), {"-j", "1"});
     return prepare(plan, arguments);

@@ -7,6 +7,7 @@
 
 #include "history/explain.hpp"
 #include "history/findings.hpp"
+#include "stats/wording.hpp"
 #include "support/text.hpp"
 
 namespace opvet::stress {
@@ -54,7 +55,7 @@ std::string summary_of(const history::History& runs, const Counts& counts) {
   if (counts.tests == 0) return "no test ran, so nothing is shown";
   const std::string fewest = counts.fewest_runs < std::ssize(runs.runs) ? ", for the test that ran least," : "";
   return fmt::format("no failure in {}; that bounds the failure rate{} only below {} (95% confidence)", made, fewest,
-                     history::percent(stats::rate_upper_bound({0, counts.fewest_runs})));
+                     stats::percent(stats::rate_upper_bound({0, counts.fewest_runs})));
 }
 
 void add_notes(const Job& job, const Counts& counts, int overlap, Report& report) {

@@ -101,6 +101,18 @@ std::string shell_join(std::span<const std::string> words) {
   return out;
 }
 
+std::string pattern_of_names(std::span<const std::string> names) {
+  std::string choices;
+  for (const std::string& name : names) {
+    if (!choices.empty()) choices += '|';
+    for (const char letter : name) {
+      if (std::string_view("\\^$.|?*+()[{").find(letter) != std::string_view::npos) choices += '\\';
+      choices += letter;
+    }
+  }
+  return "^(" + choices + ")$";
+}
+
 std::string count_of(std::int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

@@ -45,6 +45,9 @@ template <std::integral T>
 [[nodiscard]] std::string shell_quote(std::string_view word);
 [[nodiscard]] std::string shell_join(std::span<const std::string> words);
 
+/// A regular expression that matches these names and no other, in the dialects of CMake, POSIX and ECMAScript.
+[[nodiscard]] std::string pattern_of_names(std::span<const std::string> names);
+
 /// "1 case", "2 cases".
 [[nodiscard]] std::string count_of(std::int64_t count, std::string_view noun);
 

@@ -6,9 +6,9 @@
 namespace opvet::vetting {
 namespace {
 
-constexpr std::array<std::string_view, 11> kinds_in_order = {
+constexpr std::array<std::string_view, 12> kinds_in_order = {
     "raised", "shape",          "dtype",  "uninitialized", "unwritten", "nondeterministic",
-    "stale",  "input-modified", "values", "out-of-bounds", "fp-mode"};
+    "stale",  "input-modified", "values", "out-of-bounds", "fp-mode",   "stream"};
 
 /// Whether faults of the kind `effect` are to be expected, and say nothing more, once `cause` is known.
 bool accounts_for(const Problem& problem, const Group& cause, const Group& effect) {
