@@ -180,6 +180,16 @@ def test_declining_a_layout_or_an_empty_input_is_listed():
     assert "empty inputs" in gaps
 
 
+def test_raising_on_large_values_is_declining_only_if_the_reference_does_in_float32(fault):
+    def fussy(x):
+        if x.dtype == np.float32 and np.abs(x).max(initial=0) > 500:
+            raise ValueError("singular")
+        return 2 * x
+
+    assert opvet.check(fussy, fussy, "m n -> m n", dtypes=["float32"]).declined > 0
+    fault("raised", fussy, double, "m n -> m n", dtypes=["float32"])
+
+
 def test_overlap_is_tried_where_it_is_declared(fault):
     def reverse(x, y):
         for start in range(0, len(x), 4):
