@@ -31,6 +31,7 @@ std::vector<Observation> Lab::run(std::span<const Conditions> runs) {
 
 void Lab::count(const Conditions& conditions, const Observation& observation) {
   ++run_count;
+  if (observation.steps.empty() && !observation.outside_failure.empty()) ++nameless_failures;
   seconds += observation.seconds;
   std::vector<Lever> levers;
   std::ranges::copy_if(all_levers, std::back_inserter(levers), [&](Lever lever) { return moved(lever, conditions); });

@@ -45,6 +45,7 @@ class Lab {
   bool blame_lone_test = false;  ///< Whether a process that fails around its only test counts against that test.
   std::vector<Record> records;   ///< By test.
   std::int64_t run_count = 0;
+  std::int64_t nameless_failures = 0;  ///< Runs that failed without telling of any test.
   double seconds = 0;
 
  private:

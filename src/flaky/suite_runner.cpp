@@ -149,10 +149,7 @@ Observation SuiteRunner::observe(const Conditions& conditions, const process::Su
   const bool was_cut = run.process.ending == Ending::timed_out;
   for (const process::Attempt& attempt : run.attempts) {
     seen.test_seconds += attempt.seconds;
-    std::optional<Test> test = find(attempt.test);
-    // A GoogleTest program with a printer of its own names no test.
-    if (!test && !attempt.failed() && attempt.test == suite_->name() && conditions.tests.size() == 1)
-      test = conditions.tests[0];
+    const std::optional<Test> test = find(attempt.test);
     if (was_cut && attempt.outcome == Outcome::timed_out) {
       if (test && traits_.ordering != Ordering::none) seen.fatal = test;
       if (!limits_.is_hang(attempt, levers_.slowdown(conditions))) continue;

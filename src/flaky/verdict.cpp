@@ -58,11 +58,15 @@ Finding finding_for(const OutsideFailure& outside, const Lab& lab, const Questio
   return finding;
 }
 
-void judge_clean_runs(Report& report, const Coverage& clean, const Question& question, bool interrupted) {
+void judge_clean_runs(Report& report, const Lab& lab, const Coverage& clean, const Question& question,
+                      bool interrupted) {
   report.summary = describe(clean, true);
   report.verdict = Verdict::inconclusive;
   if (question.known_to_fail) {
     report.summary = "the reported failure was not reproduced here: " + report.summary;
+  } else if (lab.nameless_failures > 0) {
+    report.summary += fmt::format("; but {} failed without naming a test, so search without --test",
+                                  count_of(lab.nameless_failures, "run"));
   } else if (clean.runs < least_clean_runs) {
     if (clean.tests > 0) report.summary += fmt::format("; a pass takes {} runs, so raise --budget", least_clean_runs);
   } else if (!interrupted) {
@@ -87,7 +91,7 @@ Report write_report(const Lab& lab, const Question& question, const Outcome& out
   const bool interrupted = outcome.stop && outcome.stop->interrupted;
   report.details = {{"runs", lab.run_count}, {"interrupted", interrupted}};
   if (report.findings.empty()) {
-    judge_clean_runs(report, clean, question, interrupted);
+    judge_clean_runs(report, lab, clean, question, interrupted);
   } else {
     report.settle();
     if (clean.tests > 0) report.notes.push_back({"the rest", describe(clean, false)});

@@ -2,76 +2,30 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <mutex>
 #include <utility>
 
 #include "process/adapter.hpp"
+#include "process/googletest_output.hpp"
+#include "support/input_error.hpp"
 #include "support/temporary_folder.hpp"
 #include "support/text.hpp"
 
 namespace opvet::process {
 namespace {
 
-/// Follows the console output, which unlike the XML report holds every repeat and survives a crash.
-class Transcript {
- public:
-  void read(std::string_view line) {
-    if (running_.empty()) {
-      started_ = started_ || line.find("[==========] ") != line.npos;
-      running_ = trim(after(line, "[ RUN      ] "));
-      printed_.clear();
-    } else if (!end(line, "[       OK ] ", Outcome::passed) && !end(line, "[  FAILED  ] ", Outcome::failed) &&
-               !end(line, "[  SKIPPED ] ", Outcome::skipped)) {
-      printed_.append(line) += '\n';
-      if (printed_.size() > 65536) printed_ = last_part(printed_) + '\n';
-    }
-  }
-
-  void finish(SuiteRun& run) {
-    run.attempts = std::move(attempts_);
-    if (!running_.empty()) run.attempts.push_back(cut_short(running_, run, printed_));
-  }
-
-  /// False for a program that replaced GoogleTest's printer.
-  [[nodiscard]] bool started() const { return started_; }
-
- private:
-  /// A marker may follow output that lacks a newline.
-  static std::string_view after(std::string_view line, std::string_view marker) {
-    const std::size_t at = line.find(marker);
-    return at == line.npos ? "" : line.substr(at + marker.size());
-  }
-
-  bool end(std::string_view line, std::string_view marker, Outcome outcome) {
-    const std::string_view rest = after(line, marker);
-    if (rest.substr(0, rest.find_first_of(" ,\r")) != running_) return false;
-    const double milliseconds = leading_integer(rest.substr(rest.rfind('(') + 1)).value_or(0);
-    attempts_.push_back({.test = std::exchange(running_, {}),
-                         .outcome = outcome,
-                         .seconds = milliseconds / 1000,
-                         .message = outcome == Outcome::passed ? "" : last_part(printed_)});
-    return true;
-  }
-
-  std::vector<Attempt> attempts_;
-  std::string running_;
-  std::string printed_;
-  bool started_ = false;
-};
-
 bool is_disabled(const std::string& test) {
   return test.starts_with("DISABLED_") || test.find(".DISABLED_") != test.npos || test.find("/DISABLED_") != test.npos;
 }
 
-/// Such a run is as silent as one of a program that replaced the printer, and exits with 0.
-bool asks_for_no_run(Words arguments) {
-  return take_flag(arguments, {"--gtest_list_tests", "--help", "-h"}) ||
-         take_flag(arguments, {"--gtest_repeat"}) == "0";
+/// A filter has no escapes, so its own signs are matched by a wildcard.
+std::string as_pattern(std::string test) {
+  std::ranges::replace_if(test, [](char c) { return c == ':' || c == '-' || c == '*'; }, '?');
+  return test;
 }
 
 std::string filter_for(Words tests) {
-  // A filter has no escapes, so its own signs are matched by a wildcard.
-  for (std::string& test : tests)
-    std::ranges::replace_if(test, [](char c) { return c == ':' || c == '-' || c == '*'; }, '?');
+  std::ranges::transform(tests, tests.begin(), as_pattern);
   return fmt::format("--gtest_filter={}", fmt::join(tests, ":"));
 }
 
@@ -87,6 +41,12 @@ Words parse_listing(std::string_view output) {
     if (line.starts_with("  ") && !group.empty()) tests.push_back(group + name);
   }
   return tests;
+}
+
+Command printing_plainly(Command command) {
+  take_flag(command.arguments, {"--gtest_brief", "--gtest_color", "--gtest_print_time"});
+  command.environment.insert({{"GTEST_BRIEF", "0"}, {"GTEST_COLOR", "no"}, {"GTEST_PRINT_TIME", "1"}});
+  return command;
 }
 
 class GoogleTest final : public Adapter {
@@ -114,33 +74,57 @@ class GoogleTest final : public Adapter {
   }
 
   SuiteRun run(const Plan& plan) override {
-    Command command = command_for(plan);
-    take_flag(command.arguments, {"--gtest_brief", "--gtest_color", "--gtest_print_time"});
-    command.environment.insert({{"GTEST_BRIEF", "0"}, {"GTEST_COLOR", "no"}, {"GTEST_PRINT_TIME", "1"}});
+    Command command = printing_plainly(command_for(plan));
     std::optional<TemporaryFolder> folder;
     if (std::string& filter = command.arguments.back(); !plan.tests.empty() && filter.size() > 100000) {
       folder.emplace().write("flags", filter);  // Linux takes no argument over 128 KiB.
       filter = "--gtest_flagfile=" + (*folder / "flags").string();
     }
-    const bool idle = asks_for_no_run(command.arguments);
-    Transcript transcript;
-    LineReader lines([&](std::string_view line) { transcript.read(line); });
-    command.on_output = [&](std::string_view block) { lines.feed(block); };
-    SuiteRun run = launch(plan, std::move(command));
-    lines.feed("\n");
-    transcript.finish(run);
-    account_for_exit(run);
-    // Silence and status 0 count as a pass only from a program that has tests to run: one may also return before them.
-    const bool silent = run.attempts.empty() && !transcript.started() && run.process.succeeded();
-    if (silent && !idle && !list(plan).tests.empty()) {
-      run.attempts.push_back({.test = name(), .seconds = run.process.wall_seconds});
-    }
-    return run;
+    if (!has_own_printer(plan)) return follow(plan, std::move(command), Transcript());
+    take_flag(command.arguments, {"--gtest_output"});
+    command.environment["GTEST_OUTPUT"] = "xml:/dev/stdout";  // A file would keep only the last repeat.
+    return follow(plan, std::move(command), XmlReports(name()));
   }
 
   std::string shell_line(const Plan& plan, bool /*exact*/) override { return to_shell(command_for(plan)); }
 
  private:
+  [[nodiscard]] SuiteRun follow(const Plan& plan, Command command, auto reader) const {
+    LineReader lines([&](std::string_view line) { reader.read(line); });
+    command.on_output = [&](std::string_view block) { lines.feed(block); };
+    SuiteRun run = launch(plan, std::move(command));
+    lines.feed("\n");
+    reader.finish(run);
+    if (plan.tests.size() == 1) require_only(plan.tests[0], run);
+    account_for_exit(run);
+    return run;
+  }
+
+  /// A program that sets its own filter would have its tests blamed for those that ran unasked.
+  void require_only(const std::string& test, const SuiteRun& run) const {
+    for (const Attempt& attempt : run.attempts) {
+      if (as_pattern(test) != test || attempt.test == test) continue;
+      throw InputError(name(), fmt::format("ran {} when asked for {} alone; it must obey --gtest_filter, so set its "
+                                           "own filter before InitGoogleTest",
+                                           attempt.test, test));
+    }
+  }
+
+  /// Whether the program replaced GoogleTest's printer, or made it brief or coloured, as one run of no tests shows.
+  bool has_own_printer(const Plan& like) {
+    const std::scoped_lock lock(mutex_);
+    if (!own_printer_) {
+      Words arguments = command_.arguments;
+      take_flag(arguments, {"--gtest_output"});
+      arguments.insert(arguments.end(), {"--gtest_filter=-*", "--gtest_repeat=1"});
+      Command command = printing_plainly(prepare(like, arguments));
+      command.environment.insert({{"GTEST_OUTPUT", {}}, {"XML_OUTPUT_FILE", {}}});
+      const Result result = process::run(command);
+      own_printer_ = result.succeeded() && result.output.find("[==========] Running ") == std::string::npos;
+    }
+    return *own_printer_;
+  }
+
   /// With a selection, the filter is the last argument.
   [[nodiscard]] Command command_for(const Plan& plan) const {
     Words arguments = command_.arguments;
@@ -159,6 +143,9 @@ class GoogleTest final : public Adapter {
     }
     return command;
   }
+
+  std::mutex mutex_;
+  std::optional<bool> own_printer_;
 };
 
 }  // namespace

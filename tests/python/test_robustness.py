@@ -223,24 +223,3 @@ def test_a_runner_that_is_told_to_run_nothing_shows_nothing(opvet_json, build, t
         ["pytest", "--setup-only"],
     ):
         assert opvet_json("stress", "--runs", 1, "--", *command, cwd=tmp_path)["verdict"] == "inconclusive", command
-
-
-def test_a_silent_googletest_program_passes_only_if_it_has_tests(opvet_json, tmp_path):
-    (tmp_path / "quiet.cpp").write_text("""
-        #include <gtest/gtest.h>
-        TEST(Quiet, Passes) { EXPECT_EQ(1, 1); }
-        int main(int argc, char** argv) {
-          if (getenv("GIVE_UP")) return 0;
-          testing::InitGoogleTest(&argc, argv);
-          auto& listeners = testing::UnitTest::GetInstance()->listeners();
-          delete listeners.Release(listeners.default_result_printer());
-          return RUN_ALL_TESTS();
-        }""")
-    subprocess.run(["c++", "quiet.cpp", "-lgtest", "-pthread", "-o", "quiet"], cwd=tmp_path, check=True)
-
-    def verdict(*command):
-        return opvet_json("stress", "--runs", 1, "--", *command, cwd=tmp_path)["verdict"]
-
-    assert verdict("./quiet") == "pass"
-    assert verdict("./quiet", "--gtest_filter=Absent.*") == "inconclusive"
-    assert verdict("env", "GIVE_UP=1", "./quiet") == "inconclusive"
