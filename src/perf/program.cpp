@@ -23,6 +23,12 @@ std::string filter_for(const std::vector<std::string>& names) {
   return pattern.size() > longest ? "" : pattern;
 }
 
+/// By what Google Benchmark prints as text or as JSON, and by pytest-benchmark's heading.
+bool looks_like_suite(std::string_view output) {
+  constexpr std::array signs = {"\nRun on (", R"("library_build_type":)", "Name (time in "};
+  return std::ranges::any_of(signs, [&](const char* sign) { return output.find(sign) != output.npos; });
+}
+
 std::string last_lines(std::string_view output) {
   constexpr std::ptrdiff_t shown = 10;
   const std::vector<std::string_view> lines = split(trim(output), '\n');
@@ -108,6 +114,11 @@ std::optional<std::vector<Reading>> Program::first_run(bool whole, double second
   }
   if (google_results_.contents()) kind_ = Kind::google_benchmark;
   if (!pytest_results_.contents().value_or("").empty()) kind_ = Kind::pytest_benchmark;
+  if (kind_ == Kind::plain && result.succeeded() && looks_like_suite(result.output)) {
+    throw InputError(line_,
+                     "prints a table of benchmarks, but its results did not reach opvet: it must not choose its "
+                     "own result file, clear its environment or run in a container. --whole times it as it is");
+  }
   return readings_of(result);
 }
 

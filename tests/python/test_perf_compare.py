@@ -67,6 +67,14 @@ def test_a_broken_or_changed_suite_never_passes(suite):
         assert opvet.compare_commands(both, both).verdict == "invalid"
 
 
+def test_a_suite_whose_results_go_elsewhere_is_not_timed_whole(suite, tmp_path):
+    (tmp_path / "wrapper").write_text(f"{suite} --benchmark_out={tmp_path / 'own.json'}")
+    for command in (f"sh {tmp_path / 'wrapper'}", f"env -u BENCHMARK_OUT {suite} --benchmark_format=json"):
+        report = opvet.compare_commands(command, f"GEMM=2 {command}")
+        assert report.verdict == "invalid"
+        assert "did not reach opvet" in str(report)
+
+
 def test_pytest_benchmark_is_recognised(tmp_path, monkeypatch):
     # Suites with no benchmark in common are judged from their first runs alone, which keeps this quick.
     monkeypatch.chdir(tmp_path)
