@@ -1,6 +1,7 @@
 """The untimed calls that show whether two callables compute the same thing."""
 
 import sys
+import types
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from ._arrays import is_torch
 
 _POISON = 91
+_LAZY = (types.GeneratorType, types.CoroutineType, types.AsyncGeneratorType, map, filter)
 
 
 def tensors_in(name: str, value: Any) -> Iterator[tuple[str, Any]]:
@@ -56,6 +58,13 @@ class Trial:
         for _, earlier in tensors_in("", self._kept[-1:]):
             _soil_free_memory(earlier)
         returned = function(*args)
+        if isinstance(returned, _LAZY):
+            if isinstance(returned, types.CoroutineType):
+                returned.close()  # Or Python warns that it was never awaited.
+            raise TypeError(
+                f"a callable returned a {type(returned).__name__}, whose work would not be timed; "
+                "run it to its end, as with list() or asyncio.run()"
+            )
         if self._sync is not None:
             self._sync()
         self._kept.append(returned)

@@ -23,9 +23,17 @@ std::string filter_for(const std::vector<std::string>& names) {
   return pattern.size() > longest ? "" : pattern;
 }
 
-/// By what Google Benchmark prints as text or as JSON, and by pytest-benchmark's heading.
+/// Whether a program that times its own benchmarks printed this.
 bool looks_like_suite(std::string_view output) {
-  constexpr std::array signs = {"\nRun on (", R"("library_build_type":)", "Name (time in "};
+  constexpr std::array signs = {
+      "\nRun on (",                // Google Benchmark
+      R"("library_build_type":)",  // The same, as JSON
+      "Name (time in ",            // pytest-benchmark
+      "\nbenchmark name  ",        // Catch2
+      "# Benchmark Results",       // nvbench
+      "Time (mean ± σ):",          // hyperfine
+      " ns/op |",                  // nanobench
+  };
   return std::ranges::any_of(signs, [&](const char* sign) { return output.find(sign) != output.npos; });
 }
 
@@ -115,9 +123,11 @@ std::optional<std::vector<Reading>> Program::first_run(bool whole, double second
   if (google_results_.contents()) kind_ = Kind::google_benchmark;
   if (!pytest_results_.contents().value_or("").empty()) kind_ = Kind::pytest_benchmark;
   if (kind_ == Kind::plain && result.succeeded() && looks_like_suite(result.output)) {
-    throw InputError(line_,
-                     "prints a table of benchmarks, but its results did not reach opvet: it must not choose its "
-                     "own result file, clear its environment or run in a container. --whole times it as it is");
+    throw InputError(
+        line_,
+        "times its own benchmarks, but their results did not reach opvet. Google Benchmark and "
+        "pytest-benchmark must not choose their own result file or run in a container; judge other suites' files with "
+        "perf gate. --whole times it as it is");
   }
   return readings_of(result);
 }

@@ -101,6 +101,15 @@ def test_assert_not_slower():
         opvet.assert_not_slower(slow, slow, args=(0.005,), budget=0.01)
 
 
+def test_work_that_a_call_only_promises_is_refused():
+    async def later():
+        time.sleep(1)
+
+    for lazy in (later, lambda: (time.sleep(1) for _ in range(3)), lambda: map(time.sleep, [1])):
+        with pytest.raises(TypeError, match="would not be timed"):
+            opvet.compare_speed(lazy, lazy)
+
+
 def test_misuse_and_errors_are_raised():
     with pytest.raises(TypeError, match="compare_commands"):
         opvet.compare_speed("old", "new")
