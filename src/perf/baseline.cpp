@@ -138,7 +138,9 @@ class Writer {
 
 }  // namespace
 
-int Baseline::sign(const Series& series) const { return higher_is_better || is_rate(series.unit) ? -1 : 1; }
+int Baseline::sign(const Series& series) const {
+  return higher_is_better || more_is_better(series.unit, metric) ? -1 : 1;
+}
 
 Baseline parse_baseline(std::string_view bytes, const std::string& source) {
   const JsonDocument document(bytes, source);

@@ -85,7 +85,7 @@ class Contest {
       if (news.contains(name)) {
         names_.push_back(name);
         entrants.push_back({name, margin_for(options_.margins, name).value_or(options_.margin), reading.unit,
-                            options_.higher_is_better || is_rate(reading.unit)});
+                            options_.higher_is_better || more_is_better(reading.unit, options_.metric)});
       } else {
         one_sided_.push_back({"missing",
                               name,

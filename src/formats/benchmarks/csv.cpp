@@ -30,7 +30,9 @@ std::pair<std::string, std::string> split_heading(std::string_view heading) {
   }
   const std::size_t cut = heading.find_last_of("_ ");
   if (cut == nowhere || parse_unit(heading.substr(cut + 1)).base != "s") return {lower(heading), ""};
-  return {lower(heading.substr(0, cut)), std::string(heading.substr(cut + 1))};
+  const std::string name = lower(heading.substr(0, cut));
+  if (name.ends_with("_per") || name.ends_with(" per")) return {lower(heading), ""};
+  return {name, std::string(heading.substr(cut + 1))};
 }
 
 std::size_t find_column(const CsvRow& row, std::initializer_list<std::string_view> words) {
@@ -71,7 +73,8 @@ std::optional<Columns> header_of(const CsvRow& row, const std::string& source, s
   }
   const std::string& heading = row.cells[columns.value];
   columns.heading_unit = split_heading(heading).second;
-  if (const Unit unit = parse_unit(heading); unit.base == "s" || is_rate(unit.base)) columns.heading_unit = heading;
+  const std::string base = parse_unit(heading).base;
+  if (columns.heading_unit.empty() && (base == "s" || is_rate(base))) columns.heading_unit = heading;
   return columns;
 }
 

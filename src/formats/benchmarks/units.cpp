@@ -6,6 +6,7 @@
 #include <span>
 
 #include "support/text.hpp"
+#include "support/words.hpp"
 
 namespace opvet::perf {
 namespace {
@@ -64,10 +65,21 @@ Unit parse_unit(std::string_view text) {
   return {std::string(text)};
 }
 
-bool is_rate(std::string_view base) {
-  const std::string folded = lower(base);
-  return folded.ends_with("/s") || folded.ends_with("/sec") || folded.ends_with("/second") || folded.ends_with("flops");
+bool is_rate(std::string_view name) {
+  std::string folded = lower(name);
+  if (folded.ends_with("/s") || folded.ends_with("/sec") || folded.ends_with("/second")) return true;
+  std::ranges::replace_if(folded, [](char letter) { return letter < 'a' || letter > 'z'; }, ' ');
+  const std::vector<std::string_view> said = words(folded);
+  const auto says = [&](std::string_view choices) {
+    return std::ranges::find_first_of(said, words(choices)) != said.end();
+  };
+  if (says("reciprocal inverse cycles")) return false;  // As in the tables of instructions' throughput.
+  return says("throughput bandwidth speedup fps qps rps tps iops gops tops mbps gbps") ||
+         folded.find("per sec") != folded.npos || folded.ends_with(" per s") ||
+         std::ranges::any_of(said, [](std::string_view word) { return word.ends_with("flops"); });
 }
+
+bool more_is_better(std::string_view unit, std::string_view metric) { return is_rate(unit.empty() ? metric : unit); }
 
 std::string quantity_text(double value, std::string_view base) {
   if (base.empty()) return fmt::format("{:.4g}", value);

@@ -14,8 +14,11 @@ struct Unit {
 /// "ms" is 0.001 "s", and "GiB/s" is 2^30 "B/s".
 [[nodiscard]] Unit parse_unit(std::string_view text);
 
-/// Whether the unit counts work done in a second, of which more is better.
-[[nodiscard]] bool is_rate(std::string_view base);
+/// Whether a unit or a heading speaks of work done in a time: "GB/s", "tokens_per_second", "throughput".
+[[nodiscard]] bool is_rate(std::string_view name);
+
+/// By the unit, or where there is none, by the metric's name.
+[[nodiscard]] bool more_is_better(std::string_view unit, std::string_view metric);
 
 /// With a prefix that suits the size: "1.25 ms".
 [[nodiscard]] std::string quantity_text(double value, std::string_view base);

@@ -35,6 +35,17 @@ TEST(Units, AreNormalised) {
   EXPECT_FALSE(is_rate(parse_unit("ms").base));
 }
 
+TEST(Units, ShowWhetherMoreIsBetter) {
+  for (const char* name : {"Throughput", "mem_bandwidth", "FPS", "tokens_per_second", "TFLOPS", "speedup", "it/s"}) {
+    EXPECT_TRUE(more_is_better("", name)) << name;
+    EXPECT_TRUE(more_is_better(read(std::string("name,") + name + "\na,1").at(0).unit, real_time)) << name;
+  }
+  for (const char* name : {"real", "cycles", "reciprocal throughput", "throughput_cycles", "stops", "peak_bytes"}) {
+    EXPECT_FALSE(more_is_better("", name)) << name;
+  }
+  EXPECT_FALSE(more_is_better(read("name,throughput (ms)\na,1").at(0).unit, "throughput"));
+}
+
 TEST(GoogleBenchmark, TakesTheMedianOfRepetitionsAndIgnoresAggregates) {
   const auto readings = read(google(R"(
       {"name": "a", "real_time": 1, "time_unit": "ms"}, {"name": "a", "real_time": 9000, "time_unit": "us"},
