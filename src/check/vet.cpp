@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "check/explain/device_report.hpp"
 #include "check/explain/explain.hpp"

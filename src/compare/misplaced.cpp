@@ -1,6 +1,7 @@
 // Patterns in which the values are right and their places are wrong.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,7 @@
 #include "history/findings.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 

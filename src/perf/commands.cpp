@@ -37,7 +37,8 @@ class Contest {
     const auto olds = warm_up(old_, race);
     const auto news = olds ? warm_up(new_, race) : std::nullopt;
     // If the warm-up took the whole budget, the race is over at once, and says so.
-    race.entrants = news ? enter(*olds, *news) : std::vector<Entrant>{{new_.line(), options_.margin}};
+    race.entrants = {{new_.line(), options_.margin}};
+    if (news) race.entrants = enter(*olds, *news);
     Report report = run_race(race);
     if (race.entrants.size() != 1) report.subject = new_.line();
     if (report.passed() && !one_sided_.empty()) report.summary += ", but not all could be compared";

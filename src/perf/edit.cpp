@@ -1,6 +1,7 @@
 #include "perf/edit.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 #include <stdexcept>

@@ -102,7 +102,8 @@ class Runner {
 
 Details details_of(const Lane& lane) {
   const bool timed = lane.pairs.size() > 0;
-  Details details = timed ? to_details(lane.ratio()) : Details{{"ratio", {}}, {"interval", {}}};
+  Details details = {{"ratio", {}}, {"interval", {}}};
+  if (timed) details = to_details(lane.ratio());
   details.insert(details.end(), {{"old", timed ? Value(lane.old_value()) : Value()},
                                  {"new", timed ? Value(lane.new_value()) : Value()},
                                  {"unit", lane.entrant->unit},

@@ -2,6 +2,7 @@
 #include "perf/stored.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <ranges>

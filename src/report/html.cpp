@@ -1,6 +1,7 @@
 // The words of a page are plain HTML, which needs no script. The script draws the figures and filters.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <kainjow/mustache.hpp>

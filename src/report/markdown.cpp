@@ -2,6 +2,7 @@
 // however it was escaped.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

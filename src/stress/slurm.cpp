@@ -1,6 +1,7 @@
 #include "stress/slurm.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <poll.h>
 
 #include <algorithm>

@@ -1,6 +1,7 @@
 #include "support/text.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <rapidjson/encodings.h>
 #include <rapidjson/memorystream.h>
 

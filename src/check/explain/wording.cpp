@@ -1,6 +1,7 @@
 #include "check/explain/wording.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "check/plan/replay.hpp"
 
